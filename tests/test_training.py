@@ -13,9 +13,10 @@ from ardy_rt.formats.bvh_reader import BvhTake
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
 from ardy_train.causal.transformer import HIDDEN, Stack
-from ardy_train.data.actions import ACTIONS
+from ardy_train.data.actions import RULES
 from ardy_train.data.captions import training_captions
 from ardy_train.data.clip import Clip
+from ardy_train.data.labelling import label_capture
 from ardy_train.data.measures import Measures
 from ardy_train.data.mocap_sets import RIGS, SourceRig, read_sets, retarget
 from ardy_train.data.streams import splice_streams
@@ -113,14 +114,12 @@ def test_every_capture_set_stands_on_the_floor_and_walks_are_labelled_by_speed(c
         )
         assert abs(np.median(lowest)) < 0.01
     measures = Measures(next(clip for clip in clips if clip.name == "accad/Male2_C5_WalkToRun"))
-    assert not (ACTIONS["walk"].rule(measures) & (measures.speed > 1.6)).any()
-    assert (
-        ACTIONS["walk"].rule(Measures(next(clip for clip in clips if clip.name == "cmu/35_02"))).mean() > 0.5
-    )
+    assert not (RULES["walk"].when(measures) & (measures.speed > 1.6)).any()
+    assert RULES["walk"].when(Measures(next(clip for clip in clips if clip.name == "cmu/35_02"))).mean() > 0.5
 
 
 def test_a_short_run_on_real_capture_ends_in_an_upright_model(clips, tmp_path):
-    streams, run = splice_streams(clips, count=12, seed=0), RunFolder(tmp_path / "run")
+    streams, run = splice_streams(label_capture(clips), count=12, seed=0), RunFolder(tmp_path / "run")
     assert streams.joints.float().diff(dim=1).norm(dim=-1).max() < 0.9
     run.path.mkdir()
     texts = sorted({text for sentences in training_captions().values() for text in sentences})

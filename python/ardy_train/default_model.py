@@ -15,8 +15,9 @@ from ardy_train.causal.config import CausalConfig
 from ardy_train.causal.denoiser_objective import DenoiserObjective
 from ardy_train.causal.reference import CausalNetworks
 from ardy_train.causal.vae_objective import centre_on_data, vae_losses
-from ardy_train.data.actions import ACTIONS
+from ardy_train.data.actions import RULES
 from ardy_train.data.captions import training_captions
+from ardy_train.data.labelling import label_capture
 from ardy_train.data.mocap_sets import read_sets
 from ardy_train.data.streams import Streams, splice_streams
 from ardy_train.fit import fit
@@ -25,17 +26,17 @@ from ardy_train.run_folder import RunFolder
 _SEED = 0
 
 
-def _embed_captions(run: RunFolder, config: CausalConfig) -> list[torch.Tensor]:
+def _embed_captions(run: RunFolder, config: CausalConfig) -> dict[str, torch.Tensor]:
     """For each action, its captions' embeddings."""
     captions, common = training_captions(), training_captions(common_only=True)
     if not run.captions.exists():
-        texts = list(dict.fromkeys(text for action in ACTIONS for text in captions[action]))
+        texts = list(dict.fromkeys(text for action in RULES for text in captions[action]))
         encode = ENCODERS[MINILM].load()
         PromptBank(MINILM, texts, np.stack([encode(text) for text in texts])).save(run.captions)
-    shipped = list(dict.fromkeys(text for action in ACTIONS for text in common[action]))
-    run.describe(config, shipped, topics=[common[action][0] for action in ACTIONS])
+    shipped = list(dict.fromkeys(text for action in RULES for text in common[action]))
+    run.describe(config, shipped, topics=[common[action][0] for action in RULES])
     bank = PromptBank.load(run.captions)
-    return [torch.tensor(np.array([bank.get(text) for text in captions[action]])) for action in ACTIONS]
+    return {action: torch.tensor(np.array([bank.get(text) for text in captions[action]])) for action in RULES}
 
 
 def train(
@@ -63,7 +64,7 @@ def main() -> None:
     parser.add_argument("--denoiser-steps", type=int, default=5400)
     arguments = parser.parse_args()
     torch.set_flush_denormal(True)
-    streams = splice_streams(read_sets(arguments.mocap), arguments.streams, _SEED)
+    streams = splice_streams(label_capture(read_sets(arguments.mocap)), arguments.streams, _SEED)
     train(streams, RunFolder(arguments.run), CausalConfig(), arguments.vae_steps, arguments.denoiser_steps)
 
 

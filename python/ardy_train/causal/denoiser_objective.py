@@ -11,15 +11,14 @@ from ardy_train.causal.random_targets import chance, random_targets, relative_tr
 from ardy_train.causal.root import heights, integrate, to_own_heading, to_window_frame, turn
 from ardy_train.causal.targets import Targets, pack_targets, path_targets
 from ardy_train.causal.vae import BodyKinematics, Vae, hybrid_tokens, split_tokens
-from ardy_train.data.actions import ACTIONS
 from ardy_train.data.splicing import NO_ACTION
 from ardy_train.data.streams import Streams
 from ardy_train.fit import Losses
 from ardy_train.schedule import signal_shares
 
-_HISTORY = 14  # tokens; longer than the band
+_HISTORY_BEYOND_BAND = 4  # tokens
 _WINDOWS = 12
-_GAITS = torch.tensor([list(ACTIONS).index(name) for name in ("stand", "walk", "run")])
+_GAITS = ("stand", "walk", "run")
 
 
 def _masked_mean(values: Tensor, mask: Tensor) -> Tensor:
@@ -27,7 +26,7 @@ def _masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 
 
 class DenoiserObjective:
-    """`captions` holds, for each action in turn, the embeddings [sentences, E] of its wordings."""
+    """`captions` holds, for each action of the corpus in turn, the embeddings [sentences, E] of its captions."""
 
     def __init__(
         self,
@@ -35,13 +34,16 @@ class DenoiserObjective:
         vae: Vae,
         kinematics: BodyKinematics,
         streams: Streams,
-        captions: list[Tensor],
+        captions: dict[str, Tensor],
     ) -> None:
         self._denoiser, self._kinematics, self._streams = denoiser, kinematics, streams
         self._vae = vae.requires_grad_(False)
         self._config = denoiser.config
-        self._captions = torch.cat(captions)
-        self._caption_counts = torch.tensor([len(sentences) for sentences in captions])
+        self._captions = torch.cat([*captions.values(), torch.zeros(1, self._config.text)])
+        self._gaits = torch.tensor(
+            [list(captions).index(name) if name in captions else NO_ACTION for name in _GAITS]
+        )
+        self._caption_counts = torch.tensor([*map(len, captions.values()), 1])  # the last is NO_ACTION's
         self._first_captions = self._caption_counts.cumsum(0) - self._caption_counts
         self._shares = torch.tensor(signal_shares(self._config.noise_levels))
         chunks = zip(streams.root.split(100), streams.body.split(100), strict=True)
@@ -61,7 +63,7 @@ class DenoiserObjective:
         # a gait still means facing the way that one goes.
         root = streams.root[rows, frames[..., -1]]
         speed = root[..., :2].norm(dim=-1) + 0.3 * torch.randn(actions.shape)
-        gait = _GAITS[torch.bucketize(speed, torch.tensor([0.35, 2.0]))]
+        gait = self._gaits[torch.bucketize(speed, torch.tensor([0.35, 2.0]))]
         loosened = constrained & torch.where(
             actions == NO_ACTION, chance(0.85, actions), chance(0.2, actions)
         )
@@ -84,15 +86,16 @@ class DenoiserObjective:
     def __call__(self, batch: int) -> Losses:
         config, streams, denoiser = self._config, self._streams, self._denoiser
         count, length = self._tokens.shape[:2]
+        span = config.band + _HISTORY_BEYOND_BAND
         rows = torch.randint(count, (batch, 1))
-        begin = torch.randint(length - _HISTORY - config.window_tokens + 1, (batch, 1)) * chance(0.8, rows)
-        starts = functional.pad(torch.randperm(_HISTORY)[: _WINDOWS - 1] + 1, (1, 0))
+        begin = torch.randint(length - span - config.window_tokens + 1, (batch, 1)) * chance(0.8, rows)
+        starts = functional.pad(torch.randperm(span)[: _WINDOWS - 1] + 1, (1, 0))
         has_history = (starts > 0).float().expand(batch, -1)
         first = (begin + starts) * config.frames_per_token
         frames = first[..., None] + torch.arange(config.window_frames)
         origin_frame = first - has_history.long()
 
-        clean_history = self._tokens[rows, begin + torch.arange(_HISTORY)]
+        clean_history = self._tokens[rows, begin + torch.arange(span)]
         history = self._corrupted(clean_history)
         previous, clean_previous = (
             functional.pad(tokens, (0, 0, 1, 0))[:, starts] for tokens in (history, clean_history)
@@ -120,7 +123,7 @@ class DenoiserObjective:
             previous,
             has_history,
             denoiser.remember(history, denoiser.empty_caches(batch, 0), torch.zeros(batch, 0)),
-            denoiser.parallel_biases(_HISTORY, starts, visible, active[..., config.window_frames :]),
+            denoiser.parallel_biases(span, starts, visible, active[..., config.window_frames :]),
         )
         root_part = slice(config.root_size)
         return {

@@ -11,10 +11,10 @@ LEFT, RIGHT = 0, 1
 
 
 @dataclass(frozen=True)
-class Action:
-    """`weight` is how often training shows it. A `single` action is played whole, from its wind-up."""
+class Rule:
+    """`weight` and `single` are those of `corpus.Action`."""
 
-    rule: Callable[[Measures], Mask]
+    when: Callable[[Measures], Mask]
     weight: float = 1.0
     single: bool = False
     shortest: int = 14  # frames
@@ -74,10 +74,10 @@ def _wave(m: Measures, side: int) -> Mask:
 
 def _sided(
     name: str, rule: Callable[[Measures, int], Mask], weight: float, single: bool = False
-) -> dict[str, Action]:
+) -> dict[str, Rule]:
     return {
-        f"{name}_left": Action(lambda m: rule(m, LEFT), weight, single),
-        f"{name}_right": Action(lambda m: rule(m, RIGHT), weight, single),
+        f"{name}_left": Rule(lambda m: rule(m, LEFT), weight, single),
+        f"{name}_right": Rule(lambda m: rule(m, RIGHT), weight, single),
     }
 
 
@@ -105,54 +105,58 @@ def _jumping_jacks(m: Measures) -> Mask:
     return m.titled("jumping jacks") & overhead & around(m.clearance > 0.03, 6, 6) & (m.speed < 0.3)
 
 
-ACTIONS: dict[str, Action] = {
-    "stand": Action(_stand, 5),
-    "walk": Action(lambda m: _walk(m, 1.05, 1.55), 6),
-    "walk_slowly": Action(lambda m: _walk(m, 0.5, 0.97), 1.5),
-    "walk_fast": Action(lambda m: _walk(m, 1.6, 2.3), 1.2),
-    "jog": Action(lambda m: _run(m, 1.6, 2.6), 1.5),
-    "run": Action(lambda m: _run(m, 2.7, 4.0), 4.5),
-    "sprint": Action(lambda m: _ahead(m, 3.8, 7.0) & (np.abs(m.turn) < 0.4), 1),
-    "walk_backward": Action(lambda m: _ahead(m, -1.4, -0.5) & ~m.running & (np.abs(m.turn) < 0.3), 2),
-    "run_backward": Action(lambda m: _ahead(m, -4.0, -1.5) & (np.abs(m.turn) < 0.4), 0.7),
+RULES: dict[str, Rule] = {
+    "stand": Rule(_stand, 5),
+    "walk": Rule(lambda m: _walk(m, 1.05, 1.55), 6),
+    "walk_slowly": Rule(lambda m: _walk(m, 0.5, 0.97), 1.5),
+    "walk_fast": Rule(lambda m: _walk(m, 1.6, 2.3), 1.2),
+    "jog": Rule(lambda m: _run(m, 1.6, 2.6), 1.5),
+    "run": Rule(lambda m: _run(m, 2.7, 4.0), 4.5),
+    "sprint": Rule(lambda m: _ahead(m, 3.8, 7.0) & (np.abs(m.turn) < 0.4), 1),
+    "walk_backward": Rule(lambda m: _ahead(m, -1.4, -0.5) & ~m.running & (np.abs(m.turn) < 0.3), 2),
+    "run_backward": Rule(lambda m: _ahead(m, -4.0, -1.5) & (np.abs(m.turn) < 0.4), 0.7),
     **_sided("walk", lambda m, side: _ahead(m, 0.7, 1.6) & ~m.running & _turn_towards(m, side, 0.5, 1.4), 1),
     **_sided("run", lambda m, side: _ahead(m, 2.0, 4.5) & m.running & _turn_towards(m, side, 0.6, 1.8), 0.8),
     **_sided("turn", lambda m, side: travelling(m) & (m.speed < 0.3) & _turn_towards(m, side, 0.7, 3.0), 1.2),
     **_sided("sidestep", _sidestep, 1.3),
-    "walk_angrily": Action(lambda m: _styled_walk(m, "Angry"), 0.5),
-    "walk_happily": Action(lambda m: _styled_walk(m, "Elated"), 0.5),
-    "skip": Action(
+    "walk_angrily": Rule(lambda m: _styled_walk(m, "Angry"), 0.5),
+    "walk_happily": Rule(lambda m: _styled_walk(m, "Elated"), 0.5),
+    "skip": Rule(
         lambda m: m.titled(r"accad.*skip") & around(m.clearance > 0.06, 6, 6) & (m.forward > 1), 0.7
     ),
-    "crouch": Action(lambda m: _crouched(m) & (m.speed < 0.12) & (m.height < 0.62), 1.8),
-    "crouch_walk": Action(
-        lambda m: _crouched(m) & (m.forward > 0.35) & m.titled("Crouching|Crouch_Fwd"), 0.8
-    ),
-    "jump": Action(lambda m: _jump(m, r"cmu.*\d (high )?jump($|,| up and)", 0, 0.45), 2, single=True),
-    "jump_forward": Action(lambda m: _jump(m, "forward jump|Hop Stop", 0.7, 4), 1, single=True),
-    "jumping_jacks": Action(_jumping_jacks, 0.8, shortest=30),
-    "squat": Action(
+    "crouch": Rule(lambda m: _crouched(m) & (m.speed < 0.12) & (m.height < 0.62), 1.8),
+    "crouch_walk": Rule(lambda m: _crouched(m) & (m.forward > 0.35) & m.titled("Crouching|Crouch_Fwd"), 0.8),
+    "jump": Rule(lambda m: _jump(m, r"cmu.*\d (high )?jump($|,| up and)", 0, 0.45), 2, single=True),
+    "jump_forward": Rule(lambda m: _jump(m, "forward jump|Hop Stop", 0.7, 4), 1, single=True),
+    "jumping_jacks": Rule(_jumping_jacks, 0.8, shortest=30),
+    "squat": Rule(
         lambda m: m.titled("squats") & around((m.height < 0.65) & (m.trunk_rise > 0.3), 10, 10),
         0.6,
         single=True,
     ),
     **_sided("kick", _kick, 1.1, single=True),
     **_sided("punch", _punch, 1.1, single=True),
-    "box": Action(lambda m: m.titled("boxing") & (m.hand_rise.min(axis=1) > -0.3), 1),
+    "box": Rule(lambda m: m.titled("boxing") & (m.hand_rise.min(axis=1) > -0.3), 1),
     **_sided("wave", _wave, 1),
-    "wave_both": Action(
+    "wave_both": Rule(
         lambda m: m.titled("wave") & (m.hand_rise.min(axis=1) > 0.05) & (m.hand_sway.min(axis=1) > 0.55), 0.5
     ),
-    "dance": Action(lambda m: _active(m, "mesh2motion/Dance"), 1.5),
-    "salsa": Action(lambda m: _active(m, "salsa") & (np.abs(m.turn) < 1.5), 1, shortest=40),
-    "bow": Action(
+    "dance": Rule(lambda m: _active(m, "mesh2motion/Dance"), 1.5),
+    "salsa": Rule(lambda m: _active(m, "salsa") & (np.abs(m.turn) < 1.5), 1, shortest=40),
+    "bow": Rule(
         lambda m: m.titled("bow") & around((m.trunk_rise < 0.4) & (m.speed < 0.3), 10, 10), 0.5, True
     ),
-    "pick_up": Action(
+    "pick_up": Rule(
         lambda m: m.titled("A0?5_PickUp|scoop") & around(m.height + m.trunk_rise < 0.95, 14, 14),
         0.6,
         single=True,
     ),
-    "look_around": Action(lambda m: m.titled("_Look") & (m.speed < 0.25), 0.5),
-    "talk": Action(lambda m: _active(m, "Conversation|Talking") & (m.speed < 0.25), 0.6),
+    "look_around": Rule(lambda m: m.titled("_Look") & (m.speed < 0.25), 0.5),
+    "talk": Rule(lambda m: _active(m, "Conversation|Talking") & (m.speed < 0.25), 0.6),
+}
+
+# Uncaptioned material, which teaches the model to follow constraints wherever they lead.
+UNCAPTIONED = {
+    "roam": Rule(lambda m: travelling(m) | m.titled("100style"), 12, shortest=20),
+    "anything": Rule(lambda m: ~travelling(m) & ~m.titled("reactidle|salsa|Lie|Crawl|Death"), 4, shortest=20),
 }

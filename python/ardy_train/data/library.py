@@ -7,25 +7,16 @@ from numpy.typing import NDArray
 
 from ardy_rt import ArdyError
 from ardy_rt.skeleton import Floats
-from ardy_train.data.actions import ACTIONS, Action, travelling
 from ardy_train.data.clip import Clip, rate, to_heading_frame
-from ardy_train.data.measures import Mask, Measures
-from ardy_train.humanoid import HUMANOID
+from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus
+from ardy_train.data.measures import Measures
+from ardy_train.humanoid import FPS, HUMANOID
 
 Indices = NDArray[np.int64]
 
 _LEAD_IN = 14  # frames before an action, where real starts, stops and changes of gait are
-_SHORTEST_PLAY = 9
+_SHORTEST_PLAY = SHORTEST_SPAN - 2
 _MATCH_WEIGHTS = {"Foot": 1.0, "ToeBase": 0.7, "Leg": 0.5, "Hand": 0.35}
-_SET_WEIGHTS = {"reactidle": 0.05, "mesh2motion": 0.5}
-
-# Uncaptioned material, which teaches the model to follow constraints wherever they lead.
-UNCAPTIONED = {
-    "roam": Action(lambda m: travelling(m) | m.titled("100style"), 12, shortest=20),
-    "anything": Action(
-        lambda m: ~travelling(m) & ~m.titled("reactidle|salsa|Lie|Crawl|Death"), 4, shortest=20
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -62,44 +53,32 @@ def _match_features(clip: Clip) -> Floats:
     return np.column_stack([part.reshape(len(clip), -1) for part in parts])
 
 
-def _spans(mask: Mask, shortest: int) -> list[tuple[int, int]]:
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    return [(start, stop) for start, stop in edges.tolist() if stop - start >= shortest]
-
-
 class Library:
-    def __init__(self, clips: list[Clip]) -> None:
-        clips = clips + [clip.mirrored() for clip in clips]
+    def __init__(self, corpus: Corpus) -> None:
+        clips = corpus.clips
         self.steps = np.concatenate([root_steps(clip) for clip in clips])
         self.heights = np.concatenate([clip.root[:, 1] for clip in clips])
         self.clearances = np.concatenate([clip.foot_heights.min(axis=1).clip(0) for clip in clips])
         self.rotations = np.concatenate([clip.rotations_without_heading() for clip in clips])
         self.match = np.concatenate([_match_features(clip) for clip in clips])
-        measures = [Measures(clip) for clip in clips]
-        self.upright = np.concatenate([m.upright for m in measures])
-        self.actions = ACTIONS | UNCAPTIONED
+        self.upright = np.concatenate([Measures(clip).upright for clip in clips])
+        self.actions = corpus.actions
+        firsts = np.cumsum([0, *map(len, clips)])
         # For each action: the entries inside it, then those together with its lead-ins.
-        self.entries = {
-            name: _find_entries(name, action, clips, measures) for name, action in self.actions.items()
-        }
+        self.entries = {name: _find_entries(name, action, firsts) for name, action in self.actions.items()}
 
 
-def _find_entries(
-    name: str, action: Action, clips: list[Clip], measures: list[Measures]
-) -> tuple[Entries, Entries]:
+def _find_entries(name: str, action: Action, firsts: Indices) -> tuple[Entries, Entries]:
+    """`firsts` holds each clip's first library frame."""
     rows = []
-    first = 0
-    for clip, measure in zip(clips, measures, strict=True):
-        for start, stop in _spans(action.rule(measure), action.shortest):
-            # A splice reads the two frames before its entry.
-            frames = np.arange(max(start - (0 if action.single else _LEAD_IN), 2), stop - _SHORTEST_PLAY + 1)
-            if action.single:
-                frames = frames[:4]
-            odds = _SET_WEIGHTS.get(clip.name.split("/")[0], 1.0)
-            rows += [(first + frame, first + start, first + stop, odds) for frame in frames]
-        first += len(clip)
-    if not rows:
-        raise ArdyError(f"the capture holds no example of the action {name!r}")
+    for span in action.spans:
+        first = firsts[span.clip]
+        # A splice reads the two frames before its entry.
+        earliest = max(span.start - (0 if action.single else _LEAD_IN), 2)
+        frames = np.arange(earliest, span.stop - _SHORTEST_PLAY + 1)[: 4 if action.single else None]
+        rows += [(first + frame, first + span.start, first + span.stop, span.odds) for frame in frames]
+    if not any(frame >= start for frame, start, _, _ in rows):
+        raise ArdyError(f"no example of {name!r} lasts {SHORTEST_SPAN / FPS} s")
     table = np.array(rows)
 
     def entries(chosen: NDArray[np.float64]) -> Entries:

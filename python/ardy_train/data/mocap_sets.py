@@ -100,7 +100,7 @@ def retarget(take: BvhTake, rig: SourceRig, name: str, description: str) -> Clip
     return Clip(name, description, *retargeter.apply(take.root, take.rotations))
 
 
-def _read_set(folder: Path) -> Iterator[Clip]:
+def _read_set(folder: Path, held_out: bool) -> Iterator[Clip]:
     archive_path = folder / f"{folder.name}-20fps.tar.xz"
     if not archive_path.is_file():
         raise ArdyError(f"the capture set {archive_path} is missing")
@@ -111,7 +111,7 @@ def _read_set(folder: Path) -> Iterator[Clip]:
             row = rows.get(member.name)
             if (
                 row is None
-                or row["split"] == "test"
+                or (row["split"] == "test") != held_out
                 or _UNUSABLE_FLAGS & set(row.get("flags", "").split(";"))
             ):
                 continue
@@ -131,7 +131,7 @@ def _read_set(folder: Path) -> Iterator[Clip]:
                     yield clip.part(before + 2, after - 1).on_floor()
 
 
-def read_sets(folder: Path) -> list[Clip]:
-    """Every usable clip outside the test split, cut at capture glitches and standing on the floor."""
-    clips = [clip for name in RIGS for clip in _read_set(folder / name)]
+def read_sets(folder: Path, held_out: bool = False) -> list[Clip]:
+    """The usable clips outside the test split, or in it if `held_out`, cut at glitches and put on the floor."""
+    clips = [clip for name in RIGS for clip in _read_set(folder / name, held_out)]
     return sorted(clips, key=lambda clip: clip.name)

@@ -25,6 +25,10 @@ class Reacher:
             _, cell, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
             self._places[side] = [frames[cell.ravel() == index] for index in np.flatnonzero(counts >= 4)]
 
+    @property
+    def knows_places(self) -> bool:
+        return all(self._places.values())
+
     def reach(
         self, random: np.random.Generator, rotations: Floats, start: int, arrival: int, side: str
     ) -> int:
