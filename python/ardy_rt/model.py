@@ -9,6 +9,7 @@ from ardy_rt import _core
 from ardy_rt.checks import integer, number
 from ardy_rt.errors import ArdyError
 from ardy_rt.goals import Body, Goal
+from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, check_limit
 from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.stream import Stream
 from ardy_rt.motion import Motion
@@ -17,8 +18,6 @@ from ardy_rt.skeleton import Skeleton
 from ardy_rt.text.prompts import Prompt, Prompts
 
 Progress = Callable[[int, int], object]
-
-MOST_FRAMES = 5_000_000  # in one call, over all its samples
 
 
 class Model:
@@ -153,4 +152,5 @@ class Model:
             raise ArdyError(
                 f"{frames * samples:.3g} frames were asked for; the limit for one call is {MOST_FRAMES}"
             )
+        check_limit("the clip", float(duration), "seconds", LONGEST_DURATION)
         return int(frames)

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from ardy_rt.atomic import StrPath
 from ardy_rt.errors import ArdyError
+from ardy_rt.limits import LARGEST_FILE, check_file_size
 
 
-def read_text(path: StrPath) -> str:
+def read_text(path: StrPath, limit: int = LARGEST_FILE) -> str:
+    check_file_size(path, limit)
     try:
         text = Path(path).read_text("utf-8-sig")
     except OSError as error:

@@ -11,6 +11,7 @@ from ardy_rt import _core
 from ardy_rt._core import Poses
 from ardy_rt.checks import integer, number, numbers
 from ardy_rt.errors import ArdyError
+from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
 from ardy_rt.live.member import Member
 from ardy_rt.options import CharacterOptions, Options, Timeline, as_goals, as_timeline, check_names, seed_of
@@ -18,8 +19,6 @@ from ardy_rt.text.prompts import Prompt
 
 if TYPE_CHECKING:
     from ardy_rt.model import Model
-
-MOST_MEMBERS = 10_000
 
 _open_crowds: weakref.WeakSet[_core.Crowd] = weakref.WeakSet()
 

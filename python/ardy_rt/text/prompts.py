@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ardy_rt.checks import numbers
 from ardy_rt.errors import ArdyError, UnfamiliarPromptWarning
+from ardy_rt.limits import LONGEST_PROMPT, check_limit
 from ardy_rt.skeleton import Floats
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import TextEncoder
@@ -20,13 +21,11 @@ from ardy_rt.text.familiarity import Familiarity
 
 Prompt = str | NDArray[np.floating[Any]] | Sequence[float] | None
 
-LONGEST_PROMPT = 2000  # characters
 _NO_PROMPT = np.zeros(0, np.float32)
 
 
 def check_text(prompt: str) -> None:
-    if len(prompt) > LONGEST_PROMPT:
-        raise ArdyError(f"the prompt has {len(prompt)} characters; the limit is {LONGEST_PROMPT}")
+    check_limit("the prompt", len(prompt), "characters", LONGEST_PROMPT)
     if any("\ud800" <= character <= "\udfff" for character in prompt):
         raise ArdyError("the prompt is not valid Unicode text")
 

@@ -1,0 +1,30 @@
+"""The most that ardy-rt accepts. Each is far above real use, and docs/limits.md states them all."""
+
+import os
+
+from ardy_rt.atomic import StrPath
+from ardy_rt.errors import ArdyError
+
+LARGEST_FILE = 4 * 2**30  # bytes of a motion, a rig or a prompt bank
+LARGEST_SETTINGS = 2**20  # bytes of a file that only describes, such as a manifest or a config
+MOST_JOINTS = 4096  # of a skeleton or a rig
+MOST_FRAMES = 5_000_000  # of a motion, or of one call over all its samples
+LONGEST_DURATION = 72 * 3600  # seconds of a motion
+LONGEST_PROMPT = 2000  # characters
+MOST_MEMBERS = 10_000  # of a crowd
+
+
+def check_limit(subject: str, amount: float, unit: str, limit: int) -> None:
+    """Raises "the prompt has 2001 characters; the limit is 2000", given that subject and unit."""
+    if amount > limit:
+        shown = amount if isinstance(amount, int) else f"{amount:.10g}"
+        raise ArdyError(f"{subject} has {shown} {unit}; the limit is {limit}")
+
+
+def check_file_size(path: StrPath, limit: int = LARGEST_FILE) -> None:
+    """Call it before reading. A file that cannot be examined passes, so that the reader names the cause."""
+    try:
+        size = os.path.getsize(path)  # noqa: PTH202
+    except (OSError, ValueError):
+        return
+    check_limit(repr(os.fspath(path)), size, "bytes", limit)
