@@ -9,6 +9,7 @@ from ardy_rt import ArdyError, Skeleton
 from ardy_rt.formats import quaternions
 from ardy_rt.formats.bvh_reader import parse_bvh
 from ardy_rt.motion import Motion
+from ardy_rt.rigs.conventions import METRES_PER_UNIT
 from ardy_train.humanoid import HUMANOID
 from sample_motions import CRANE, flailing, gliding
 
@@ -110,22 +111,29 @@ def test_loaded_contacts_are_feet_that_are_both_slow_and_low(tmp_path):
     assert not contacts[5:].any()
 
 
-def test_other_units_are_never_guessed(tmp_path):
+@pytest.mark.parametrize("units", ["m", "dm", "cm", "mm", "in", "cmu"])
+def test_units_are_worked_out_from_the_legs(tmp_path, units):
+    unit = METRES_PER_UNIT[units]
+    motion = flailing(Skeleton(HUMANOID.names, HUMANOID.parents, HUMANOID.offsets / unit))
+    motion.save(tmp_path / "clip.bvh")
+    np.testing.assert_allclose(
+        Motion.load(tmp_path / "clip.bvh").positions, motion.positions * unit, atol=1e-4
+    )
+
+
+def test_units_that_fit_no_human_are_asked_for(tmp_path):
     path = tmp_path / "clip.bvh"
-    offsets = HUMANOID.offsets * 100
-    in_centimetres = flailing(Skeleton(HUMANOID.names, HUMANOID.parents, offsets))
-    in_centimetres.save(path)
-    with pytest.raises(ArdyError, match=r"spans 15\d units.*metres_per_unit"):
+    in_feet = flailing(Skeleton(HUMANOID.names, HUMANOID.parents, HUMANOID.offsets / 0.3048))
+    in_feet.save(path)
+    with pytest.raises(ArdyError, match=r"clip\.bvh: its skeleton spans 5\.\d+ units.*--units"):
         Motion.load(path)
-    with pytest.raises(ArdyError, match="must be positive"):
-        Motion.load(path, metres_per_unit=0)
-    loaded = Motion.load(path, metres_per_unit=0.01)
-    np.testing.assert_allclose(loaded.positions, in_centimetres.positions / 100, atol=1e-4)
-
-
-def test_a_z_up_file_is_refused(shared_data):
-    with pytest.raises(ArdyError, match="only Y-up"):
-        Motion.load(shared_data / "mocap/bvh-samples/zup_mixed_order.bvh", metres_per_unit=0.0254)
+    for wrong, message in [({"metres_per_unit": 0}, "must be positive"), ({"units": "yd"}, "one of m, dm")]:
+        with pytest.raises(ArdyError, match=message):
+            Motion.load(path, **wrong)
+    for given in ({"units": "FT"}, {"metres_per_unit": 0.3048}):
+        np.testing.assert_allclose(
+            Motion.load(path, **given).positions, in_feet.positions * 0.3048, atol=1e-4
+        )
 
 
 @pytest.mark.parametrize("text", [ARM, ARM.replace("\n", "\r\n").replace("  ", "\t")], ids=["lf", "crlf"])

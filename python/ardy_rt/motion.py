@@ -1,6 +1,7 @@
 """A finished clip, and one moment of it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from ardy_rt.atomic import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
 from ardy_rt.goals import Miss
+from ardy_rt.rigs.conventions import metres_in
+from ardy_rt.rigs.mapping import as_mapping
 from ardy_rt.skeleton import Floats, Skeleton
 
 
@@ -67,7 +70,10 @@ class Motion:
         self.positions = _checked("positions", positions, frames, joints, 3)
         if headings is None:
             # The hip line stays level through bows and crawls, where the root's forward axis does not.
-            leftward = quaternions.to_matrices(self.rotations[:, 0])[:, :, 0]
+            from_rest = quaternions.multiply(
+                self.rotations[:, 0], quaternions.inverse(skeleton.rest_rotations[0])
+            )
+            leftward = quaternions.to_matrices(from_rest)[:, :, 0]
             headings = np.arctan2(-leftward[:, 2], leftward[:, 0])
         self.headings = _checked("headings", headings, frames)
 
@@ -102,9 +108,45 @@ class Motion:
         formats.write(self, path, rate, velocities)
 
     @staticmethod
-    def load(path: StrPath, *, metres_per_unit: float | None = None) -> "Motion":
-        """Reads .npz or .bvh. A BVH file that is not in metres needs `metres_per_unit`: 0.01 for cm."""
-        return formats.read(path, metres_per_unit)
+    def load(
+        path: StrPath,
+        *,
+        units: str | None = None,
+        up: str | None = None,
+        mapping: Mapping[str, str] | StrPath | None = None,
+        metres_per_unit: float | None = None,
+    ) -> "Motion":
+        """Reads .npz or .bvh, into metres with Y up.
+
+        A BVH file's `units` ("cm", "in", ...; or any `metres_per_unit`) and `up` axis ("y" or "z") are worked out
+        where they can be, and otherwise asked for. `mapping` names the joints for `retarget`, as in `Rig.load`.
+        """
+        if units is not None and metres_per_unit is not None:
+            raise ArdyError("give units or metres_per_unit, not both")
+        unit = metres_per_unit if units is None else metres_in(units)
+        return formats.read(path, unit, up, as_mapping(mapping))
+
+    def in_world_axes(self) -> "Motion":
+        """The same motion on a skeleton whose joints all have the world's axes at rest, as a model's do."""
+        skeleton = self.skeleton
+        if skeleton.has_world_axes:
+            return self
+        places, axes = skeleton.rest_pose()
+        offsets = np.vstack([places[:1], places[1:] - places[skeleton.parents[1:]]])
+        above = np.vstack([quaternions.IDENTITY, axes[skeleton.parents[1:]]])
+        rotations = quaternions.multiply(
+            quaternions.multiply(above, self.rotations), quaternions.inverse(axes)
+        )
+        plain = Skeleton(skeleton.names, skeleton.parents, offsets, mapping=skeleton.mapping)
+        return Motion(
+            plain,
+            self.fps,
+            self.root_positions,
+            rotations,
+            self.contacts,
+            text=self.text,
+            headings=self.headings,
+        )
 
 
 def _checked(name: str, values: ArrayLike, frames: int | None, *per_frame: int) -> Floats:

@@ -1,27 +1,58 @@
 """A joint hierarchy and its kinematics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ardy_rt import _core
+from ardy_rt.checks import numbers
+from ardy_rt.errors import ArdyError
+from ardy_rt.limits import MOST_JOINTS, check_limit
 
 Floats = NDArray[np.float32]
 
 
-class Skeleton:
-    """Joints, parents first. `offsets` [J, 3] are metres from the parent in the rest pose.
+def subtree(parents: Sequence[int], joint: int) -> list[int]:
+    """`joint` and its descendants, in order. Parents must come before their children."""
+    inside = {joint}
+    for other in range(joint + 1, len(parents)):
+        if parents[other] in inside:
+            inside.add(other)
+    return sorted(inside)
 
-    The root's parent is -1 and its offset is where it stands at rest. Right-handed, Y up, facing +Z.
+
+class Skeleton:
+    """Joints, parents first. `offsets` [J, 3] are metres from the parent, in the parent's axes.
+
+    The root's parent is -1 and its offset is where it stands at rest. Right-handed, Y up.
+    `rest_rotations` [J, 4] are the local rotations of the rest pose: identity on a model's skeleton, and the
+    bones' own on a rig's. `mapping` names the parts of the body that the joints' names do not give away.
     """
 
-    def __init__(self, names: Sequence[str], parents: ArrayLike, offsets: ArrayLike) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        parents: ArrayLike,
+        offsets: ArrayLike,
+        *,
+        rest_rotations: ArrayLike | None = None,
+        mapping: Mapping[str, str] | None = None,
+    ) -> None:
+        check_limit("the skeleton", len(names), "joints", MOST_JOINTS)
         self.names = list(names)
         self.parents = np.array(parents, dtype=np.int32)
         self.offsets = np.array(offsets, dtype=np.float32)
         self.native = _core.Skeleton(self.names, self.parents.tolist(), self.offsets)
-        self.parents.flags.writeable = self.offsets.flags.writeable = False
+        if rest_rotations is None:
+            rest_rotations = np.tile((0, 0, 0, 1), (len(names), 1))
+        self.rest_rotations = numbers("rest_rotations", rest_rotations, len(names), 4).astype(np.float32)
+        if not np.allclose(np.linalg.norm(self.rest_rotations, axis=-1), 1.0, atol=1e-2):
+            raise ArdyError("rest_rotations must be unit quaternions")
+        self.mapping = dict(mapping or {})
+        for array in (self.parents, self.offsets, self.rest_rotations):
+            array.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self.names)
@@ -29,12 +60,27 @@ class Skeleton:
     def __repr__(self) -> str:
         return f"Skeleton({len(self)} joints, root {self.names[0]!r})"
 
-    def __reduce__(self) -> tuple[type["Skeleton"], tuple[object, ...]]:
-        return Skeleton, (self.names, self.parents, self.offsets)
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        make = partial(Skeleton, rest_rotations=self.rest_rotations, mapping=self.mapping)
+        return make, (self.names, self.parents, self.offsets)
 
     def index(self, name: str) -> int:
         """The joint's row in every per-joint array."""
         return self.native.index(name)
+
+    @property
+    def has_world_axes(self) -> bool:
+        """True if no joint is turned at rest."""
+        return not self.rest_rotations[:, :3].any()
+
+    def below(self, joint: int) -> list[int]:
+        """`joint` and all that hangs from it, in order."""
+        return subtree(self.parents.tolist(), joint)
+
+    def rest_pose(self) -> tuple[Floats, Floats]:
+        """World positions [J, 3] and world rotations [J, 4] at rest."""
+        positions, rotations = self.forward_kinematics(self.offsets[:1], self.rest_rotations[None])
+        return positions[0], rotations[0]
 
     def forward_kinematics(self, root: ArrayLike, rotations: ArrayLike) -> tuple[Floats, Floats]:
         """World positions [T, J, 3] and world rotations [T, J, 4].

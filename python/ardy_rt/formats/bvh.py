@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,21 +12,22 @@ from numpy.typing import NDArray
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
 from ardy_rt.formats.anatomy import children_of, find_anatomy, path_to, rest_positions
-from ardy_rt.formats.bvh_reader import parse_bvh
+from ardy_rt.formats.bvh_reader import BvhTake, parse_bvh
 from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.motion import Motion
+from ardy_rt.rigs.stance import leg_length
+from ardy_rt.rigs.takes import PlacedTake, place_take
 from ardy_rt.skeleton import Floats, Skeleton
 
 # One order for each middle axis, the usual one first.
 _ORDERS = ("zxy", "zyx", "xzy")
 _NEAR_GIMBAL_LOCK = math.sin(math.radians(70))
-# A figure of this size is in metres: in feet, the next unit down, even a child is larger.
-_SIZES_IN_METRES = (0.5, 2.6)
 # Metres per second and metres, for an adult.
-_PLANTED_SPEED, _PLANTED_HEIGHT = 0.3, 0.06
+_PLANTED_SPEED, _PLANTED_HEIGHT, _ADULT_LEG = 0.3, 0.06, 0.84
 
 
 def write(motion: Motion, file: BinaryIO) -> None:
+    motion = motion.in_world_axes()
     skeleton = motion.skeleton
     orders = [_safest_order(motion.rotations[:, joint]) for joint in range(len(skeleton))]
     header = [
@@ -87,47 +88,39 @@ def _end_sites(skeleton: Skeleton) -> Doubles:
     return sites
 
 
-def read(path: Path, metres_per_unit: float | None) -> Motion:
-    if metres_per_unit is not None and not 0 < metres_per_unit < math.inf:
-        raise ArdyError(f"metres_per_unit must be positive and finite, not {metres_per_unit}")
-    take = parse_bvh(path.read_text(encoding="utf-8-sig", errors="replace"), str(path))
-    rest = rest_positions(take.skeleton)
-    extent = np.ptp(rest, axis=0)
-    if extent[2] > extent[1]:
-        raise ArdyError(f"cannot read {str(path)!r}: its rest pose lies along Z, and only Y-up files load")
-    if metres_per_unit is None and not _SIZES_IN_METRES[0] <= extent.max() <= _SIZES_IN_METRES[1]:
-        raise ArdyError(
-            f"cannot read {str(path)!r}: its skeleton spans {extent.max():.3g} units, so it is not in metres;"
-            " pass metres_per_unit (0.01 for centimetres, 0.0254 for inches)"
-        )
-    unit = metres_per_unit or 1.0
-    skeleton = _standing_on_floor(take.skeleton, unit)
+def read_take(path: Path, *, may_be_empty: bool = False) -> BvhTake:
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    return parse_bvh(text, str(path), may_be_empty=may_be_empty)
+
+
+def read(path: Path, metres_per_unit: float | None, up: str | None, mapping: Mapping[str, str]) -> Motion:
+    if metres_per_unit is not None and not 1e-6 < metres_per_unit < 1e6:
+        raise ArdyError(f"metres_per_unit must be positive, from 1e-6 to 1e6, not {metres_per_unit}")
+    take = read_take(path)
+    placed = place_take(take, metres_per_unit, up, mapping, humanoid=False)
+    skeleton = placed.skeleton
     # Frame times are printed with few digits: 0.033333 means 30 fps.
     fps = round(take.fps) if math.isclose(take.fps, round(take.fps), rel_tol=2e-4) else take.fps
-    root = take.root * unit
-    positions, _ = skeleton.forward_kinematics(root, take.rotations)
-    contacts = _estimate_contacts(skeleton, positions, fps)
-    return Motion(skeleton, fps, root, take.rotations, contacts, positions=positions)
+    positions, world = skeleton.forward_kinematics(placed.root, placed.rotations)
+    for joint, slide in take.slides.items():
+        moved = quaternions.rotate(world[:, skeleton.parents[joint]], placed.metres_per_unit * slide)
+        positions[:, skeleton.below(joint)] += moved[:, None]
+    contacts = _estimate_contacts(placed, positions, fps)
+    return Motion(skeleton, fps, placed.root, placed.rotations, contacts, positions=positions)
 
 
-def _standing_on_floor(skeleton: Skeleton, unit: float) -> Skeleton:
-    """BVH does not say where the root stands at rest."""
-    offsets = skeleton.offsets * unit
-    offsets[0] = 0.0
-    centred = Skeleton(skeleton.names, skeleton.parents, offsets)
-    anatomy = find_anatomy(centred)
-    offsets[0, 1] = -(anatomy.floor if anatomy else rest_positions(centred)[:, 1].min())
-    return Skeleton(skeleton.names, skeleton.parents, offsets)
-
-
-def _estimate_contacts(skeleton: Skeleton, positions: Floats, fps: float) -> NDArray[np.bool_]:
+def _estimate_contacts(take: PlacedTake, positions: Floats, fps: float) -> NDArray[np.bool_]:
     """BVH has no contacts, so an ankle or toe counts as planted when it is slow and low."""
-    anatomy = find_anatomy(skeleton)
-    if anatomy is None:
+    if take.joints is not None:
+        joints = [joint for leg in take.joints.legs for joint in (leg.ankle, leg.toe or leg.ankle)]
+        scale = leg_length(take.skeleton, take.joints) / _ADULT_LEG
+    elif anatomy := find_anatomy(take.skeleton):
+        joints = [joint for leg in anatomy.legs for joint in (leg.chain[-1], leg.toe or leg.chain[-1])]
+        scale = anatomy.scale
+    else:
         return np.zeros((len(positions), 4), dtype=bool)
-    joints = [joint for leg in anatomy.legs for joint in (leg.chain[-1], leg.toe or leg.chain[-1])]
     feet = positions[:, joints]
     velocities = np.gradient(feet, axis=0) * fps if len(feet) > 1 else np.zeros_like(feet)
-    slow = np.linalg.norm(velocities, axis=-1) < _PLANTED_SPEED * anatomy.scale
-    low = feet[..., 1] - rest_positions(skeleton)[joints, 1] < _PLANTED_HEIGHT * anatomy.scale
+    slow = np.linalg.norm(velocities, axis=-1) < _PLANTED_SPEED * scale
+    low = feet[..., 1] - take.skeleton.rest_pose()[0][joints, 1] < _PLANTED_HEIGHT * scale
     return np.asarray(slow & low)

@@ -1,39 +1,63 @@
 """Parses BVH text, leaving its units and axes as they are."""
 
-import math
+import itertools
 import warnings
+from collections import deque
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
-from ardy_rt.skeleton import Floats, Skeleton
+from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINTS
+from ardy_rt.rigs.names import meaning_of
+from ardy_rt.skeleton import Floats, Skeleton, subtree
 
 _CHANNELS = {f"{axis}{kind}" for axis in "xyz" for kind in ("position", "rotation")}
 # How far a joint slides from its mean place, as a share of the longest bone.
 _SLIDE_TO_WARN = 1e-3
 _SLIDE_TO_REFUSE = 0.25
-
-
-@dataclass(frozen=True)
-class BvhTake:
-    """`root` [T, 3] is the root's world position in file units; `rotations` [T, J, 4] are local, xyzw."""
-
-    skeleton: Skeleton
-    root: Floats
-    rotations: Floats
-    fps: float
+_LARGEST_NUMBER = 1e12  # squares must fit in float32
+_SHORTEST_FRAME = 1e-5
 
 
 @dataclass
-class _Joint:
+class BvhJoint:
+    """A joint as the file declares it."""
+
     name: str
     parent: int
     line: int
     offset: list[float] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)  # channel -> column, in the file's order
+    end_site: list[float] | None = None
+
+    @property
+    def rotation_order(self) -> str:
+        return "".join(channel[0] for channel in self.columns if channel.endswith("rotation"))
+
+    @property
+    def position_axes(self) -> str:
+        return "".join(channel[0] for channel in self.columns if channel.endswith("position"))
+
+
+@dataclass(frozen=True)
+class BvhTake:
+    """`root` [T, 3] is the root's world position in file units; `rotations` [T, J, 4] are local, xyzw.
+
+    `slides` gives, for joints that do not keep their place, how far [T, 3] they are from their offset.
+    `declared` has every joint of the file, which may be more than the skeleton's, and `header` is their text.
+    """
+
+    skeleton: Skeleton
+    root: Floats
+    rotations: Floats
+    fps: float
+    source: str = "the take"
+    slides: dict[int, Doubles] = field(default_factory=dict)
+    declared: list[BvhJoint] = field(default_factory=list)
+    header: str = ""
 
 
 class _Words:
@@ -42,7 +66,7 @@ class _Words:
     def __init__(self, lines: list[str], source: str) -> None:
         self._lines = lines
         self._source = source
-        self._pending: list[str] = []
+        self._pending: deque[str] = deque()
         self.line = 0
 
     def error(self, problem: str, line: int | None = None) -> ArdyError:
@@ -52,9 +76,9 @@ class _Words:
         while not self._pending:
             if self.line == len(self._lines):
                 raise self.error(f"expected {wanted}, but the file ends")
-            self._pending = self._lines[self.line].split()
+            self._pending = deque(self._lines[self.line].split())
             self.line += 1
-        return self._pending.pop(0)
+        return self._pending.popleft()
 
     def expect(self, keyword: str) -> None:
         word = self.take(repr(keyword))
@@ -65,7 +89,7 @@ class _Words:
         """Names may hold spaces, so one runs to the brace or the end of its line."""
         parts = [self.take("a joint name")]
         while self._pending and self._pending[0] != "{":
-            parts.append(self._pending.pop(0))
+            parts.append(self._pending.popleft())
         return " ".join(parts)
 
     def number(self) -> float:
@@ -76,47 +100,89 @@ class _Words:
 
     def count(self) -> int:
         word = self.take("a count")
-        if not word.isdecimal():
+        if not word.isdecimal() or len(word) > 18:
             raise self.error(f"expected a count, found {word[:40]!r}")
         return int(word)
 
 
-def parse_bvh(text: str, source: str, end_sites: bool = False) -> BvhTake:
-    """Reads one take. `source` names the text in errors.
+def parse_bvh(text: str, source: str, end_sites: bool = False, *, may_be_empty: bool = False) -> BvhTake:
+    """Reads one take. `source` names the text in errors. If it `may_be_empty`, no frames mean one at rest.
 
     With `end_sites`, each End Site becomes a joint named `<parent>_End` that never turns.
     Position channels replace a joint's OFFSET. Bones are rigid, so below the root they give their mean:
     with a warning if they vary a little, and with an error instead if they carry real movement.
+    But hips that travel under a reference joint become the root.
     """
     lines = text.splitlines()
     words = _Words(lines, source)
-    joints = _read_hierarchy(words, end_sites)
-    for keyword in ("MOTION", "Frames:"):
-        words.expect(keyword)
+    declared = _read_hierarchy(words, end_sites)
+    words.expect("MOTION")
+    header = "\n".join([*lines[: words.line - 1], lines[words.line - 1].upper().partition("MOTION")[0]])
+    words.expect("Frames:")
     frames = words.count()
-    if frames == 0:
+    if frames == 0 and not may_be_empty:
         raise words.error("the take has no frames")
+    if frames > MOST_FRAMES:
+        raise words.error(f"the take has {frames} frames; the limit is {MOST_FRAMES}")
     for keyword in ("Frame", "Time:"):
         words.expect(keyword)
     frame_time = words.number()
-    if frame_time <= 0:
-        raise words.error(f"the frame time must be positive, not {frame_time:g}")
+    if frame_time < _SHORTEST_FRAME:
+        raise words.error(f"the frame time must be positive, from {_SHORTEST_FRAME:g} s, not {frame_time:g}")
+    if frames * frame_time > LONGEST_DURATION:
+        raise words.error(f"the take lasts {frames * frame_time:g} s; the limit is {LONGEST_DURATION}")
 
-    values = _read_frames(words, lines, frames, sum(len(joint.columns) for joint in joints))
-    offsets = _rigid_offsets(words, joints, values)
-    skeleton = Skeleton([joint.name for joint in joints], [joint.parent for joint in joints], offsets)
-    root = _translations(joints[0], values).astype(np.float32)
-    return BvhTake(skeleton, root, _rotations(joints, values), 1.0 / frame_time)
+    width = sum(len(joint.columns) for joint in declared)
+    values = _read_frames(words, lines, frames, width) if frames else np.zeros((1, width))
+    rotations = _rotations(declared, values)
+    offsets, slides = _offsets_and_slides(declared, values)
+    root = _translations(declared[0], values)
+
+    parents = [joint.parent for joint in declared]
+    reach = {joint: np.linalg.norm(slide, axis=1).max() for joint, slide in slides.items()}
+    longest_bone = np.linalg.norm(offsets[1:], axis=1).max(initial=0)
+    kept = list(range(len(declared)))
+    limbs = {joint for joint in kept if meaning_of(declared[joint].name).kind in ("forearm", "foot")}
+    for joint in (joint for joint in slides if reach[joint] > _SLIDE_TO_WARN * longest_bone):
+        if len(limbs) > 2 and limbs <= set(below := subtree(parents, joint)):
+            root, rotations[:, joint] = _in_world(declared, values, joint)
+            kept = below
+    place = {joint: index for index, joint in enumerate(kept)}
+    slides = {joint: slide for joint, slide in slides.items() if place.get(joint)}
+    if slides:
+        worst = max(slides, key=lambda joint: reach[joint])
+        _report_slide(words, declared[worst], reach[worst], longest_bone)
+    skeleton = Skeleton(
+        [declared[joint].name for joint in kept],
+        [place.get(parents[joint], -1) for joint in kept],
+        offsets[kept],
+    )
+    slides = {place[joint]: slide for joint, slide in slides.items()}
+    return BvhTake(
+        skeleton,
+        root.astype(np.float32),
+        rotations[:, kept],
+        1 / frame_time,
+        source,
+        slides,
+        declared,
+        header,
+    )
 
 
-def _read_hierarchy(words: _Words, end_sites: bool) -> list[_Joint]:
-    joints: list[_Joint] = []
+def _read_hierarchy(words: _Words, end_sites: bool) -> list[BvhJoint]:
+    joints: list[BvhJoint] = []
     open_joints: list[int] = []
+    names: set[str] = set()
+    next_column = itertools.count()
 
-    def add(name: str) -> _Joint:
-        if any(joint.name == name for joint in joints):
-            raise words.error(f"two joints are named {name!r}")
-        joints.append(_Joint(name, open_joints[-1] if open_joints else -1, words.line))
+    def add(name: str) -> BvhJoint:
+        if name in names:
+            raise words.error(f"two joints are named {name[:80]!r}")
+        if len(joints) == MOST_JOINTS:
+            raise words.error(f"the skeleton has too many joints; the limit is {MOST_JOINTS}")
+        names.add(name)
+        joints.append(BvhJoint(name, open_joints[-1] if open_joints else -1, words.line))
         return joints[-1]
 
     def read_offset() -> list[float]:
@@ -125,15 +191,14 @@ def _read_hierarchy(words: _Words, end_sites: bool) -> list[_Joint]:
         return [words.number() for _ in range(3)]
 
     def open_joint() -> None:
-        first_column = sum(len(joint.columns) for joint in joints)
         joint = add(words.name())
         joint.offset = read_offset()
         words.expect("CHANNELS")
-        for column in range(first_column, first_column + words.count()):
+        for _ in range(words.count()):
             channel = words.take("a channel")
             if channel.lower() not in _CHANNELS - joint.columns.keys():
                 raise words.error(f"unknown or repeated channel {channel[:40]!r}")
-            joint.columns[channel.lower()] = column
+            joint.columns[channel.lower()] = next(next_column)
         open_joints.append(len(joints) - 1)
 
     words.expect("HIERARCHY")
@@ -149,6 +214,7 @@ def _read_hierarchy(words: _Words, end_sites: bool) -> list[_Joint]:
             words.name()
             offset = read_offset()
             words.expect("}")
+            joints[open_joints[-1]].end_site = offset
             if end_sites:
                 add(f"{joints[open_joints[-1]].name}_End").offset = offset
         else:
@@ -158,18 +224,18 @@ def _read_hierarchy(words: _Words, end_sites: bool) -> list[_Joint]:
 
 def _is_finite(word: str) -> bool:
     try:
-        return math.isfinite(float(word))
+        return abs(float(word)) < _LARGEST_NUMBER
     except ValueError:
         return False
 
 
-def _read_frames(words: _Words, lines: list[str], frames: int, width: int) -> NDArray[np.float64]:
+def _read_frames(words: _Words, lines: list[str], frames: int, width: int) -> Doubles:
     rows = {number: row for number, row in enumerate(lines[words.line :], words.line + 1) if row.strip()}
     if len(rows) != frames:
         raise words.error(f"the header promises {frames} frames, but the file holds {len(rows)}", len(lines))
     try:
         values = np.loadtxt(list(rows.values()), ndmin=2, comments=None)
-        if values.shape[1] == width and np.isfinite(values).all():
+        if values.shape[1] == width and (np.abs(values) < _LARGEST_NUMBER).all():
             return values
     except ValueError:
         pass  # The slow pass below finds the line.
@@ -183,7 +249,7 @@ def _read_frames(words: _Words, lines: list[str], frames: int, width: int) -> ND
     raise words.error("the frames that follow are not plain numbers")
 
 
-def _translations(joint: _Joint, values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _translations(joint: BvhJoint, values: Doubles) -> Doubles:
     translations = np.tile(joint.offset, (len(values), 1))
     for axis, letter in enumerate("xyz"):
         if (column := joint.columns.get(f"{letter}position")) is not None:
@@ -191,35 +257,42 @@ def _translations(joint: _Joint, values: NDArray[np.float64]) -> NDArray[np.floa
     return translations
 
 
-def _rigid_offsets(words: _Words, joints: list[_Joint], values: NDArray[np.float64]) -> NDArray[np.float64]:
-    offsets = np.array([joint.offset for joint in joints])
-    worst_slide, worst_joint = 0.0, joints[0]
+def _offsets_and_slides(joints: list[BvhJoint], values: Doubles) -> tuple[Doubles, dict[int, Doubles]]:
+    offsets, slides = np.array([joint.offset for joint in joints]), {}
     for index, joint in enumerate(joints[1:], 1):
-        if not any(channel.endswith("position") for channel in joint.columns):
-            continue
-        translations = _translations(joint, values)
-        if not translations.any():
-            continue  # Some exporters fill unused position channels with zeros.
-        offsets[index] = translations.mean(axis=0)
-        slide = np.linalg.norm(translations - offsets[index], axis=1).max()
-        if slide > worst_slide:
-            worst_slide, worst_joint = slide, joint
+        # Some exporters fill unused position channels with zeros.
+        if joint.position_axes and (translations := _translations(joint, values)).any():
+            offsets[index] = translations.mean(axis=0)
+            if np.ptp(translations, axis=0).any():
+                slides[index] = translations - offsets[index]
+    return offsets, slides
 
-    longest_bone = np.linalg.norm(offsets[1:], axis=1).max(initial=0.0)
-    problem = f"joint {worst_joint.name!r} slides by {worst_slide:.3g} units"
-    if worst_slide > _SLIDE_TO_REFUSE * longest_bone:
-        raise words.error(f"{problem}, but only the root may change position", worst_joint.line)
-    if worst_slide > _SLIDE_TO_WARN * longest_bone:
-        message = words.error(f"{problem}; bones are held at their mean length", worst_joint.line)
+
+def _in_world(joints: list[BvhJoint], values: Doubles, index: int) -> tuple[Doubles, Doubles]:
+    """A joint's positions [T, 3] and rotations [T, 4]."""
+    position, rotation = np.zeros(3), quaternions.IDENTITY
+    while index >= 0:
+        turn = _rotations([joints[index]], values)[:, 0]
+        position = _translations(joints[index], values) + quaternions.rotate(turn, position)
+        rotation, index = quaternions.multiply(turn, rotation), joints[index].parent
+    return position, rotation
+
+
+def _report_slide(words: _Words, joint: BvhJoint, slide: float, longest_bone: float) -> None:
+    problem = f"joint {joint.name!r} slides by {slide:.3g} units"
+    if slide > _SLIDE_TO_REFUSE * longest_bone:
+        raise words.error(f"{problem}, but only the root may change position", joint.line)
+    if slide > _SLIDE_TO_WARN * longest_bone:
+        message = words.error(
+            f"{problem}; saving and retargeting hold bones at their mean length", joint.line
+        )
         warnings.warn(str(message), stacklevel=3)
-    return offsets
 
 
-def _rotations(joints: list[_Joint], values: NDArray[np.float64]) -> Floats:
+def _rotations(joints: list[BvhJoint], values: Doubles) -> Floats:
     by_order: dict[str, list[int]] = {}
     for index, joint in enumerate(joints):
-        order = "".join(channel[0] for channel in joint.columns if channel.endswith("rotation"))
-        by_order.setdefault(order, []).append(index)
+        by_order.setdefault(joint.rotation_order, []).append(index)
 
     rotations = np.empty((len(values), len(joints), 4), dtype=np.float32)
     for order, members in by_order.items():

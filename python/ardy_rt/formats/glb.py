@@ -52,6 +52,7 @@ class _Buffer:
 
 
 def write(motion: Motion, file: BinaryIO) -> None:
+    motion = motion.in_world_axes()
     skeleton, buffer = motion.skeleton, _Buffer()
     shapes = build_mannequin(skeleton)
     colours = list(dict.fromkeys(shape.colour for shape in shapes))

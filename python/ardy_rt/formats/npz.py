@@ -2,8 +2,9 @@
 
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -29,6 +30,9 @@ _KEYS_TO_LOAD = (
 
 def write(motion: Motion, file: BinaryIO) -> None:
     _, world_rotations = motion.skeleton.forward_kinematics(motion.root_positions, motion.rotations)
+    rest: dict[str, Any] = (
+        {} if motion.skeleton.has_world_axes else {"rest_rot_quats": motion.skeleton.rest_rotations}
+    )
     np.savez(
         file,
         local_rot_mats=quaternions.to_matrices(motion.rotations).astype(np.float32, order="C"),
@@ -44,13 +48,14 @@ def write(motion: Motion, file: BinaryIO) -> None:
         parents=motion.skeleton.parents,
         offsets=motion.skeleton.offsets,
         local_rot_quats=motion.rotations,
+        **rest,
     )
 
 
-def read(path: Path) -> Motion:
+def read(path: Path, mapping: Mapping[str, str]) -> Motion:
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
-            return _motion(archive)
+            return _motion(archive, mapping)
     except ArdyError as error:
         raise ArdyError(f"cannot read {str(path)!r}: {error}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, TypeError, ValueError) as error:
@@ -58,12 +63,18 @@ def read(path: Path) -> Motion:
         raise ArdyError(f"cannot read {str(path)!r}: it is damaged or not a motion ({cause})") from error
 
 
-def _motion(archive: NpzFile) -> Motion:
+def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Motion:
     if missing := [key for key in _KEYS_TO_LOAD if key not in archive]:
         raise ArdyError(f"it has no {', '.join(missing)}")
     cosines, sines = archive["global_root_heading"].T
     return Motion(
-        Skeleton(archive["joint_names"].tolist(), archive["parents"], archive["offsets"]),
+        Skeleton(
+            archive["joint_names"].tolist(),
+            archive["parents"],
+            archive["offsets"],
+            rest_rotations=archive.get("rest_rot_quats"),
+            mapping=mapping,
+        ),
         archive["fps"].item(),
         archive["root_positions"],
         archive["local_rot_quats"],

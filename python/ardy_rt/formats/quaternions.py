@@ -1,15 +1,18 @@
-"""Quaternion arithmetic for file formats, on arrays whose last axis is (x, y, z, w)."""
+"""Quaternion arithmetic for file formats and rigs, on arrays whose last axis is (x, y, z, w)."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Doubles = NDArray[np.float64]
 
+IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
+IDENTITY.flags.writeable = False
 
-def multiply(a: Doubles, b: Doubles) -> Doubles:
+
+def multiply(a: ArrayLike, b: ArrayLike) -> Doubles:
     """The rotation `b` followed by `a`."""
-    ax, ay, az, aw = np.moveaxis(a, -1, 0)
-    bx, by, bz, bw = np.moveaxis(b, -1, 0)
+    ax, ay, az, aw = np.moveaxis(np.asarray(a, np.float64), -1, 0)
+    bx, by, bz, bw = np.moveaxis(np.asarray(b, np.float64), -1, 0)
     parts = [
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,
@@ -17,6 +20,42 @@ def multiply(a: Doubles, b: Doubles) -> Doubles:
         aw * bw - ax * bx - ay * by - az * bz,
     ]
     return np.stack(parts, axis=-1)
+
+
+def inverse(rotations: ArrayLike) -> Doubles:
+    return np.asarray(rotations, np.float64) * np.array([-1.0, -1.0, -1.0, 1.0])
+
+
+def rotate(rotations: ArrayLike, vectors: ArrayLike) -> Doubles:
+    """`vectors` [..., 3], each turned by its rotation."""
+    return np.asarray((to_matrices(rotations) @ np.asarray(vectors, np.float64)[..., None])[..., 0])
+
+
+def swing(start: ArrayLike, end: ArrayLike) -> Doubles:
+    """The shortest turn from one direction [3] to another; identity if either is zero."""
+    a, b = np.asarray(start, np.float64), np.asarray(end, np.float64)
+    lengths = np.linalg.norm(a) * np.linalg.norm(b)
+    if lengths == 0:
+        return IDENTITY
+    if a @ b < (1e-9 - 1) * lengths:
+        return normalised([*np.cross(a, np.eye(3)[np.abs(a).argmin()]), 0])
+    return normalised([*np.cross(a, b), lengths + a @ b])
+
+
+def mean(rotations: ArrayLike) -> Doubles:
+    """The average [..., 4] of rotations [T, ..., 4], whatever their signs."""
+    samples = np.asarray(rotations, np.float64)
+    return np.asarray(
+        np.linalg.eigh(np.einsum("t...i,t...j->...ij", samples, samples))[1][..., -1], np.float64
+    )
+
+
+def from_matrix(matrix: Doubles) -> Doubles:
+    """The rotation [4] nearest to a matrix [3, 3] that acts on column vectors."""
+    trace, skew = np.trace(matrix), (matrix - matrix.T)[[2, 0, 1], [1, 2, 0]]
+    fit = np.block([[matrix + matrix.T - trace * np.eye(3), skew[:, None]], [skew, trace]])
+    rotation = np.linalg.eigh(fit)[1][:, -1]
+    return np.asarray(-rotation if rotation[3] < 0 else rotation, np.float64)
 
 
 def from_euler(order: str, angles: Doubles) -> Doubles:

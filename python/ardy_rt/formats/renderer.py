@@ -50,7 +50,7 @@ class Renderer:
     """A camera that follows the root, starting ahead of the figure and to its right."""
 
     def __init__(self, motion: Motion, size: tuple[int, int] = DEFAULT_SIZE) -> None:
-        self._motion = motion
+        self._motion = motion = motion.in_world_axes()
         self._canvas = (size[0] * _SUPERSAMPLING, size[1] * _SUPERSAMPLING)
         self._caption = _caption_mask(motion.text, size)
         _, self._world_rotations = motion.skeleton.forward_kinematics(motion.root_positions, motion.rotations)

@@ -1,0 +1,1 @@
+"""Users' own characters and captures, and carrying motion between skeletons."""

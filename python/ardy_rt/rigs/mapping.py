@@ -1,0 +1,58 @@
+"""Mappings, which say what a skeleton calls each part of the body: {"LeftArm": "upperarm_l", ...}."""
+
+import json
+import os
+from collections.abc import Mapping
+
+from ardy_rt.atomic import StrPath
+from ardy_rt.errors import ArdyError
+from ardy_rt.limits import LARGEST_SETTINGS
+from ardy_rt.text_file import read_text
+
+SIDES = ("Left", "Right")
+_PAIRED = ("Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase")
+TRUNK = ("Hips", "Spine", "Spine1", "Spine2", "Spine3", "Neck")
+PARTS = (*TRUNK, "Head", *(side + part for side in SIDES for part in _PAIRED))
+
+
+def checked_mapping(mapping: object) -> dict[str, str]:
+    """The same mapping, with its keys spelled as in PARTS."""
+    if not isinstance(mapping, Mapping):
+        raise ArdyError('a mapping pairs parts of the body with joints, as in {"LeftArm": "upperarm_l"}')
+    spellings = {part.lower(): part for part in PARTS}
+    checked: dict[str, str] = {}
+    for key, joint in mapping.items():
+        part = spellings.get(str(key).strip().lower())
+        if part is None:
+            raise ArdyError(f"the mapping's key {key!r:.60} is not one of {', '.join(PARTS)}")
+        if part in checked:
+            raise ArdyError(f"the mapping gives {part} twice")
+        if not isinstance(joint, str):
+            raise ArdyError(f"the mapping's {part} must be a joint's name, not {joint!r:.60}")
+        checked[part] = joint
+    return checked
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    seen: dict[str, object] = {}
+    for key, value in pairs:
+        if key in seen:
+            raise ArdyError(f"the mapping gives {key!r:.60} twice")
+        seen[key] = value
+    return seen
+
+
+def load_mapping(path: StrPath) -> dict[str, str]:
+    """Reads a JSON object whose keys are among PARTS and whose values are joints' names."""
+    text = read_text(path, LARGEST_SETTINGS)
+    try:
+        return checked_mapping(json.loads(text, object_pairs_hook=_without_repeats))
+    except (ArdyError, ValueError, RecursionError) as error:
+        raise ArdyError(f"cannot read {os.fspath(path)!r}: {error}") from error
+
+
+def as_mapping(mapping: Mapping[str, str] | StrPath | None) -> dict[str, str]:
+    """From a mapping, the path of one, or None."""
+    if isinstance(mapping, str | os.PathLike):
+        return load_mapping(mapping)
+    return {} if mapping is None else checked_mapping(mapping)

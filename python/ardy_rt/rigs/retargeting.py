@@ -1,0 +1,74 @@
+"""Pairs the joints of two humanoids for the core's retargeter."""
+
+import numpy as np
+
+from ardy_rt import _core
+from ardy_rt.errors import ArdyError
+from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.rigs import stance
+from ardy_rt.rigs.matching import Joints, match_joints
+from ardy_rt.skeleton import Skeleton
+
+
+def joints_of(skeleton: Skeleton) -> Joints:
+    """Raises ArdyError, naming the unmatched joints, unless the skeleton is a humanoid."""
+    joints = match_joints(skeleton.names, skeleton.parents.tolist(), skeleton.mapping)
+    if not 1e-6 < stance.leg_length(skeleton, joints) < 1e9:
+        raise ArdyError("the legs have no usable length")
+    return joints
+
+
+class _Humanoid:
+    def __init__(self, skeleton: Skeleton) -> None:
+        self.joints = joints_of(skeleton)
+        self.stance = stance.t_pose(skeleton, self.joints)
+        self.heights = skeleton.forward_kinematics(np.zeros((1, 3)), self.stance[None])[0][0, :, 1]
+
+    def shares(self, chain: list[int], top: int) -> Doubles:
+        """How far up each joint is, from 0 at the first to 1 at `top`, which is added at the end."""
+        rise = np.maximum.accumulate(self.heights[[*chain, top]] - self.heights[chain[0]])
+        return np.asarray(rise / max(rise[-1], 1e-9), np.float64)
+
+
+def _level_with(source_shares: Doubles, target_shares: Doubles) -> list[int]:
+    """For each bone of one column, the bone of another that is level with its middle."""
+    middles = (target_shares[:-1] + target_shares[1:]) / 2
+    return [int(place) for place in np.searchsorted(source_shares[1:-1], middles, side="right")]
+
+
+def _drivers(source: _Humanoid, target: _Humanoid, count: int) -> list[int]:
+    """The source joint that each target joint turns with; -1 to turn with its parent."""
+    theirs, ours = source.joints, target.joints
+    drivers = dict.fromkeys([0, ours.trunk[0], ours.pelvis], theirs.pelvis)
+    places = _level_with(
+        *(each.shares(each.joints.trunk, each.joints.arms[0].shoulder) for each in (source, target))
+    )
+    # The lowest bone is the pelvis, so a spine takes after the one above wherever there is one.
+    for joint, place in zip(ours.trunk[1:], places[1:], strict=True):
+        drivers[joint] = theirs.trunk[min(max(place, 1), len(theirs.trunk) - 1)]
+    if len(ours.trunk) > 1:
+        drivers[ours.trunk[-1]] = theirs.trunk[-1]
+    if len(ours.neck) > 1 and len(theirs.neck) > 1:
+        places = _level_with(
+            *(each.shares(each.joints.neck[:-1], each.joints.neck[-1]) for each in (source, target))
+        )
+        drivers |= {joint: theirs.neck[place] for joint, place in zip(ours.neck, places, strict=False)}
+    drivers[ours.neck[-1]] = theirs.neck[-1]
+    for limb, driver in zip((*ours.arms, *ours.legs), (*theirs.arms, *theirs.legs), strict=True):
+        for joint, source_joint in zip(vars(limb).values(), vars(driver).values(), strict=True):
+            if joint is not None and source_joint is not None:
+                drivers[joint] = source_joint
+    return [drivers.get(joint, -1) for joint in range(count)]
+
+
+class Retargeting:
+    """How poses on `source` become poses on `target`."""
+
+    def __init__(self, source: Skeleton, target: Skeleton) -> None:
+        theirs, ours = _Humanoid(source), _Humanoid(target)
+        drivers = _drivers(theirs, ours, len(target))
+        wrists = [arm.wrist or arm.elbow for arm in ours.joints.arms]
+        for wrist, arm in zip(wrists, theirs.joints.arms, strict=True):
+            drivers[wrist] = arm.wrist or arm.elbow
+        ankles = [leg.ankle for leg in ours.joints.legs]
+        self.native = _core.Retargeter(source.native, target.native, drivers, theirs.stance, ankles, wrists)

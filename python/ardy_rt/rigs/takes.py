@@ -1,0 +1,203 @@
+"""Works out what a BVH file leaves unsaid: its units, which way is up, where the floor is and how it stands."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ardy_rt.errors import ArdyError
+from ardy_rt.formats import quaternions
+from ardy_rt.formats.anatomy import find_anatomy, rest_positions
+from ardy_rt.formats.bvh_reader import BvhTake
+from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.rigs import stance
+from ardy_rt.rigs.conventions import METRES_PER_UNIT, metres_in, turn_to_y_up
+from ardy_rt.rigs.mapping import as_mapping
+from ardy_rt.rigs.matching import Joints
+from ardy_rt.rigs.retargeting import Retargeting, joints_of
+from ardy_rt.skeleton import Floats, Skeleton
+
+# A figure of this size is in metres: in feet, the next unit down, even a child is larger.
+_SIZES_IN_METRES = (0.5, 2.6)
+# Thigh plus shin, in metres. No length fits two units. Feet are never guessed: a giant in metres looks the same.
+_HUMAN_LEGS = (0.6, 1.05)
+_LONGEST_LEG_IN_METRES = 1.8
+_UPRIGHT = math.cos(math.radians(35))
+# In leg lengths: the heights of the lowest joint of someone who is on the floor, and a usual ankle's.
+_ON_FLOOR = (-0.12, 0.2)
+_ANKLE_HEIGHT = 0.09
+_MOST_FRAMES_EXAMINED = 2000
+
+
+@dataclass(frozen=True)
+class PlacedTake:
+    """A take in metres with Y up. The joints keep their own axes: only the root is turned, by `to_y_up`."""
+
+    skeleton: Skeleton
+    root: Floats
+    rotations: Floats
+    joints: Joints | None  # None unless it is a humanoid
+    metres_per_unit: float
+    to_y_up: Doubles
+    lift: Doubles  # what was added to the root's position channels, in the file's units and axes
+
+
+def place_take(
+    take: BvhTake,
+    metres_per_unit: float | None,
+    up: str | None,
+    mapping: Mapping[str, str],
+    *,
+    humanoid: bool,
+) -> PlacedTake:
+    """What is None is worked out, or else asked for. A take must be a `humanoid` if that or a mapping is given."""
+    try:
+        skeleton = Skeleton(
+            take.skeleton.names, take.skeleton.parents, take.skeleton.offsets, mapping=mapping
+        )
+        try:
+            joints = joints_of(skeleton)
+        except ArdyError:
+            if humanoid or mapping:
+                raise
+            joints = None
+        return _place(replace(take, skeleton=skeleton), joints, metres_per_unit, up)
+    except ArdyError as error:
+        raise ArdyError(f"{take.source}: {error}") from error
+
+
+def retarget_take(
+    take: BvhTake,
+    target: Skeleton,
+    *,
+    units: str | None = None,
+    up: str | None = None,
+    mapping: Mapping[str, str] | None = None,
+) -> tuple[Floats, Floats]:
+    """The root [T, 3] in metres with Y up, and local rotations [T, J, 4], on `target` at the take's frame rate."""
+    unit = None if units is None else metres_in(units)
+    placed = place_take(take, unit, up, as_mapping(mapping), humanoid=True)
+    return Retargeting(placed.skeleton, target).native.apply(placed.root, placed.rotations)
+
+
+def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | None) -> PlacedTake:
+    skeleton = take.skeleton
+    some = slice(None, None, 1 + len(take.root) // _MOST_FRAMES_EXAMINED)
+    positions, _ = skeleton.forward_kinematics(take.root[some], take.rotations[some])
+    unit = unit or _guess_unit(skeleton, joints)
+    to_y_up = turn_to_y_up(_guess_up(skeleton, joints, positions) if up is None else up)
+    lift = np.zeros(3)
+    if joints is not None:
+        # Some exporters count the root's position from its OFFSET, and others from the origin.
+        heights = quaternions.rotate(to_y_up, positions)[..., 1]
+        raised = heights + quaternions.rotate(to_y_up, skeleton.offsets[0])[1]
+        leg = stance.leg_length(skeleton, joints)
+        if np.median(heights.min(axis=1)) < -leg / 2 and _on_floor(raised, leg):
+            lift = skeleton.offsets[0].astype(np.float64)
+    root = (unit * quaternions.rotate(to_y_up, take.root + lift)).astype(np.float32)
+    rotations = take.rotations.copy()
+    rotations[:, 0] = quaternions.multiply(to_y_up, rotations[:, 0])
+
+    offsets = skeleton.offsets * unit
+    offsets[0] = 0
+    skeleton = Skeleton(skeleton.names, skeleton.parents, offsets, mapping=skeleton.mapping)
+    rest = skeleton.rest_rotations.astype(np.float64)
+    if joints is None:
+        rest[0] = to_y_up
+    elif stance.stands_at_rest(skeleton, joints):
+        rest = stance.upright_rest(skeleton, joints)
+    else:
+        rest = stance.t_pose_from_motion(skeleton, joints, root[some], rotations[some])
+    skeleton = Skeleton(
+        skeleton.names, skeleton.parents, offsets, rest_rotations=rest, mapping=skeleton.mapping
+    )
+    if joints is None:
+        offsets[0, 1] = -_floor_of_any(skeleton)
+    else:
+        ends = {joint.name: np.multiply(joint.end_site, unit) for joint in take.declared if joint.end_site}
+        offsets[0, 1] = -_floor_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
+    skeleton = Skeleton(
+        skeleton.names, skeleton.parents, offsets, rest_rotations=rest, mapping=skeleton.mapping
+    )
+    return PlacedTake(skeleton, root, rotations, joints, unit, to_y_up, lift)
+
+
+def _guess_unit(skeleton: Skeleton, joints: Joints | None) -> float:
+    span = np.ptp(rest_positions(skeleton), axis=0).max()
+    if _SIZES_IN_METRES[0] <= span <= _SIZES_IN_METRES[1]:
+        return 1.0
+    if joints is not None:
+        leg = stance.leg_length(skeleton, joints)
+        if _HUMAN_LEGS[0] <= leg <= _LONGEST_LEG_IN_METRES:
+            return 1.0
+        for name, unit in METRES_PER_UNIT.items():
+            if name != "ft" and _HUMAN_LEGS[0] <= leg * unit <= _HUMAN_LEGS[1]:
+                return unit
+    raise ArdyError(
+        f"its skeleton spans {span:.3g} units, which does not tell what they are;"
+        f" give units (--units) as one of {', '.join(METRES_PER_UNIT)}"
+    )
+
+
+def _on_floor(heights: Floats | Doubles, leg: float) -> bool:
+    return bool(_ON_FLOOR[0] < np.quantile(heights.min(axis=1), 0.1) / leg < _ON_FLOOR[1])
+
+
+def _guess_up(skeleton: Skeleton, joints: Joints | None, positions: Floats) -> str:
+    """The rest pose may stand along one axis and the motion along another, and someone may be lying down."""
+    rest = rest_positions(skeleton)
+    if joints is None:
+        likely = {"y"} if np.ptp(rest[:, 2]) <= np.ptp(rest[:, 1]) else set()
+    else:
+        axes = {"y": 1, "z": 2}
+        leg, body = stance.leg_length(skeleton, joints), stance.body_axis(positions, joints)
+        at_rest = stance.body_axis(rest, joints) * stance.stands_at_rest(skeleton, joints)
+        resting = {name for name, axis in axes.items() if at_rest[axis] > _UPRIGHT}
+        standing = {name for name, axis in axes.items() if np.mean(body[:, axis] > _UPRIGHT) > 0.1}
+        grounded = {name for name, axis in axes.items() if _on_floor(positions[..., axis], leg)}
+        likely = resting | standing
+        if len(likely) > 1:
+            likely = (likely & grounded) or likely
+        if len(likely) > 1:
+            likely = resting & standing
+    if len(likely) != 1:
+        raise ArdyError("its poses do not tell which way is up; give up (--up) as y or z")
+    return likely.pop()
+
+
+def _floor_of_any(skeleton: Skeleton) -> float:
+    """The floor's height at rest."""
+    upright = Skeleton(
+        skeleton.names, skeleton.parents, quaternions.rotate(skeleton.rest_rotations[0], skeleton.offsets)
+    )
+    anatomy = find_anatomy(upright)
+    return float(anatomy.floor if anatomy else rest_positions(upright)[:, 1].min())
+
+
+def _floor_of_humanoid(
+    skeleton: Skeleton, joints: Joints, ends: Mapping[str, Doubles], root: Floats, rotations: Floats
+) -> float:
+    """The floor's height at rest: under the feet's End Sites, unless the take's own planted ankles say otherwise."""
+    leg, ankles = stance.leg_length(skeleton, joints), [leg.ankle for leg in joints.legs]
+    (positions,), (world,) = skeleton.forward_kinematics(
+        np.zeros((1, 3)), stance.t_pose(skeleton, joints)[None]
+    )
+    foot = skeleton.below(ankles[0])
+    tips = [
+        positions[j] + quaternions.rotate(world[j], ends.get(skeleton.names[j], np.zeros(3))) for j in foot
+    ]
+    ankle_height = positions[ankles[0], 1] - min(point[1] for point in (*tips, *positions[foot]))
+    if ankle_height < 0.02 * leg:
+        ankle_height = _ANKLE_HEIGHT * leg
+    moving, turns = skeleton.forward_kinematics(root, rotations)
+    soles = quaternions.rotate(
+        quaternions.multiply(turns[:, ankles], quaternions.inverse(world[ankles])), (0, 1, 0)
+    )
+    heights = moving[:, ankles, 1]
+    flat = heights[
+        (soles[..., 1] > math.cos(math.radians(15))) & (np.abs(heights - ankle_height) < 0.08 * leg)
+    ]
+    if len(flat) > len(root) / 4 and abs((planted := np.quantile(flat, 0.3)) - ankle_height) > 0.01 * leg:
+        ankle_height = planted
+    return float(skeleton.rest_pose()[0][ankles, 1].mean() - ankle_height)
