@@ -1,0 +1,147 @@
+"""Reads a CSV of captions as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ardy_rt import ArdyError
+from ardy_rt.text.encoders import ENCODERS, MINILM
+from ardy_rt.text.prompts import check_text
+
+# Headings are compared by their letters alone, so "Start (s)" is "starts".
+_HEADINGS = {
+    "file": r"(bvh)?file(name|path)?|bvh|(clip|take)(name)?|path",
+    "caption": r"caption|description|prompt|text",
+    "start": r"(start|begin)(time)?(s|secs?|seconds)?",
+    "end": r"(end|stop)(time)?(s|secs?|seconds)?",
+    "split": r"split",
+    "once": r"once",
+}
+# Ignoring such a column would caption whole takes by mistake.
+_OTHER_TIMING = (
+    r"(start|begin|end|stop|first|last|from|to|in|out)(frame|time|tc|ms|millis).*|frame(start|end)|from|to"
+)
+_HELD_OUT = {"train": False, "training": False} | dict.fromkeys(("test", "val", "validation"), True)
+_ONCE = dict.fromkeys(("yes", "true", "1"), True) | dict.fromkeys(("no", "false", "0"), False)
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?s?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class CaptionRow:
+    """`place` names the row in messages. Times are seconds. What the row leaves blank is None, or empty."""
+
+    place: str
+    file: str
+    captions: tuple[str, ...]
+    start: float | None
+    end: float | None
+    held_out: bool | None
+    once: bool | None
+
+
+def _letters(heading: str) -> str:
+    return re.sub("[^a-z]", "", heading.lower())
+
+
+def _columns(headings: list[str]) -> dict[str, list[int]]:
+    return {
+        column: [index for index, heading in enumerate(headings) if re.fullmatch(pattern, _letters(heading))]
+        for column, pattern in _HEADINGS.items()
+    }
+
+
+def _lines(text: str, source: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield f"{source}, line {line}", [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ArdyError(f"{source}, line {line}: a quotation mark is misplaced or not closed") from error
+
+
+def _find_header(text: str, source: str) -> tuple[int, str]:
+    """The number of lines above the header, and the delimiter."""
+    for number, line in enumerate(io.StringIO(text, newline="")):
+        for delimiter in ",;\t":
+            columns = _columns(line.split(delimiter))
+            if columns["file"] and columns["caption"]:
+                return number, delimiter
+    raise ArdyError(f"{source}, line 1: expected a header with the columns 'file' and 'caption'")
+
+
+def _check_header(headings: list[str], place: str) -> None:
+    for column, indices in _columns(headings).items():
+        if column != "caption" and len(indices) > 1:
+            first, second = (headings[index] for index in indices[:2])
+            raise ArdyError(f"{place}: both {first!r} and {second!r} could be the {column!r} column")
+    columns = _columns(headings)
+    for index, heading in enumerate(headings):
+        if not columns["start"] + columns["end"] and re.fullmatch(_OTHER_TIMING, _letters(heading)):
+            raise ArdyError(
+                f"{place}: column {index + 1} is {heading!r}, but times must be seconds under 'start' and 'end'"
+            )
+
+
+def _seconds(column: str, cell: str) -> float | None:
+    if not cell:
+        return None
+    if not (match := _TIME.fullmatch(cell)):
+        raise ArdyError(f"{column} must be seconds, such as 1.5 or 0:01.5, not {cell[:40]!r}")
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def _choice(column: str, cell: str, choices: dict[str, bool]) -> bool | None:
+    if cell and cell.lower() not in choices:
+        raise ArdyError(f"{column} must be blank or one of {', '.join(choices)}, not {cell[:40]!r}")
+    return choices.get(cell.lower())
+
+
+def _row(place: str, cells: list[str], columns: dict[str, list[int]], width: int) -> CaptionRow:
+    if any(cells[width:]):
+        raise ArdyError("it has more cells than the header: put quotation marks around the caption")
+    cells = cells + [""] * width
+    cell = {column: cells[indices[0]] if indices else "" for column, indices in columns.items()}
+    if not cell["file"]:
+        raise ArdyError("it names no file")
+    captions = [ENCODERS[MINILM].normalise(cells[index]) for index in columns["caption"]]
+    for caption in captions:
+        check_text(caption)
+    start, end = _seconds("start", cell["start"]), _seconds("end", cell["end"])
+    if end is not None and end <= (start or 0):
+        raise ArdyError(f"it ends at {end:g} s, which is not after its start at {start or 0:g} s")
+    held_out, once = _choice("split", cell["split"], _HELD_OUT), _choice("once", cell["once"], _ONCE)
+    return CaptionRow(place, cell["file"], tuple(filter(None, captions)), start, end, held_out, once)
+
+
+def read_caption_table(content: bytes, source: str, problems: list[str]) -> list[CaptionRow]:
+    """The good rows. Each bad one adds a line to `problems`."""
+    rows = []
+    try:
+        text = content.decode("utf-8-sig")
+        above, delimiter = _find_header(text, source)
+        # Titles above the header are blanked, since they need not be valid CSV.
+        text = "\r\n" * above + "".join(io.StringIO(text, newline="").readlines()[above:])
+        lines = (line for line in _lines(text, source, delimiter) if any(line[1]))
+        place, headings = next(lines)
+        _check_header(headings, place)
+        columns = _columns(headings)
+        width = max(index for index, heading in enumerate(headings, 1) if heading)
+        for place, cells in lines:
+            try:
+                if cells != headings:
+                    rows.append(_row(place, cells, columns, width))
+            except ArdyError as error:
+                problems.append(f"{place}: {error}")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        problems.append(f'{source}, line {line}: it is not UTF-8 text; save it as "CSV UTF-8"')
+    except ArdyError as error:
+        problems.append(str(error))
+    return rows

@@ -1,0 +1,172 @@
+"""Reads what `ardy-rt train` and `ardy-rt eval` are given: BVH files with captions, or the public capture sets."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from tqdm import tqdm
+
+from ardy_rt import ArdyError
+from ardy_rt.atomic import StrPath
+from ardy_rt.limits import check_file_size
+from ardy_rt.rigs.mapping import as_mapping
+from ardy_train.data.caption_table import CaptionRow, read_caption_table
+from ardy_train.data.captioned import captioned_corpus
+from ardy_train.data.clip import Clip
+from ardy_train.data.corpus import Corpus
+from ardy_train.data.data_files import data_files
+from ardy_train.data.labelling import label_capture
+from ardy_train.data.mocap_sets import RIGS, read_sets
+from ardy_train.data.takes import read_take
+from ardy_train.humanoid import FPS
+
+_LATE_END = 0.5  # seconds that a typed end may be rounded up by
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Either corpus may be empty, but not both."""
+
+    training: Corpus
+    held_out: Corpus
+
+
+class DataError(ArdyError):
+    """`problems` has a line for each, which starts with the file and, if there is one, the line."""
+
+    def __init__(self, problems: list[str]) -> None:
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        super().__init__(problems[0] + more)
+        self.problems = problems
+
+
+def _key(name: str) -> tuple[str, ...]:
+    """What stays the same when a path is typed on another system."""
+    plain = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    return PurePosixPath(plain.removesuffix(".bvh")).parts
+
+
+class _Finder:
+    """Finds a file by its path, or by any end of its path that no other file shares."""
+
+    def __init__(self, names: Iterable[str], home: PurePosixPath) -> None:
+        self._home = home
+        self._by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for name in sorted(names):
+            for skipped in range(len(_key(name))):
+                self._by_ending[_key(name)[skipped:]].append(name)
+
+    def find(self, typed: str) -> str:
+        key = _key(typed)
+        found = self._by_ending.get(key, [])
+        if not found:  # The typed path may start above the data's folder.
+            endings = (key[skipped:] for skipped in range(1, len(key)))
+            found = [name for end in endings for name in self._by_ending.get(end, []) if _key(name) == end][
+                :1
+            ]
+        found = [name for name in found if _key(name) == _key(str(self._home / typed))] or found
+        if not found:
+            raise ArdyError(f"there is no BVH file {typed!r}")
+        if len(found) > 1:
+            raise ArdyError(f"{typed!r} could be {found[0]} or {found[1]}: give more of its path")
+        return found[0]
+
+
+def _choose_table(path: Path, tables: dict[PurePosixPath, bytes]) -> PurePosixPath:
+    names = sorted(name for name in tables if name.stem.lower() == "captions") or sorted(tables)
+    if not names:
+        raise ArdyError(f"{path} holds no CSV file of captions: add one, or name it with --captions")
+    if len(names) > 1:
+        raise ArdyError(f"{path} holds both {names[0]} and {names[1]}: name the captions with --captions")
+    return names[0]
+
+
+def _read_rows(
+    path: Path, captions: Path | None, tables: dict[PurePosixPath, bytes], problems: list[str]
+) -> tuple[list[CaptionRow], PurePosixPath]:
+    """The rows, and the folder inside `path` that their file names start from."""
+    try:
+        if captions is not None and (captions.exists() or PurePosixPath(captions) not in tables):
+            check_file_size(captions)
+            return read_caption_table(captions.read_bytes(), str(captions), problems), PurePosixPath()
+        name = PurePosixPath(captions or _choose_table(path, tables))
+        return read_caption_table(tables[name], str(name), problems), name.parent
+    except OSError as error:
+        problems.append(f"cannot read {captions}: {error.strerror}")
+    except ArdyError as error:
+        problems.append(str(error))
+    return [], PurePosixPath()
+
+
+def _check_row(row: CaptionRow, name: str, clip: Clip | None, earlier: list[CaptionRow]) -> None:
+    for other in earlier:
+        if {row.held_out, other.held_out} == {True, False}:
+            raise ArdyError(f"{name} is in the other split at {other.place}; a file belongs to one")
+    if clip is not None:
+        seconds = len(clip) / FPS
+        for verb, time, latest in (("starts", row.start, seconds), ("ends", row.end, seconds + _LATE_END)):
+            if time is not None and time >= latest:
+                raise ArdyError(f"it {verb} at {time:g} s, but {name} lasts {seconds:g} s")
+
+
+def _holds_capture_sets(path: Path) -> bool:
+    return any((path / name / f"{name}-20fps.tar.xz").is_file() for name in RIGS)
+
+
+def read_dataset(
+    path: StrPath,
+    captions: StrPath | None = None,
+    *,
+    units: str | None = None,
+    up: str | None = None,
+    mapping: Mapping[str, str] | StrPath | None = None,
+    mirror: bool = True,
+) -> Dataset:
+    """Reads a folder or an archive. `captions` is its CSV file, if that is elsewhere or one of several.
+
+    Everything that is wrong with the files is raised together, as a DataError.
+    """
+    path = Path(path)
+    if captions is None and _holds_capture_sets(path):
+        if (units, up, mapping, mirror) != (None, None, None, True):
+            raise ArdyError(f"{path} holds the public capture sets, whose rigs and mirroring are fixed")
+        return Dataset(*(label_capture(read_sets(path, held_out)) for held_out in (False, True)))
+
+    joint_names = as_mapping(mapping)
+    problems: list[str] = []
+    tables: dict[PurePosixPath, bytes] = {}
+    clips: dict[str, Clip | None] = {}
+    for file, content in tqdm(data_files(path), "reading", unit="file", delay=1, leave=False, disable=None):
+        if file.suffix.lower() == ".csv":
+            tables[file] = content
+            continue
+        try:
+            clips[str(file)] = read_take(content, str(file), units, up, joint_names)
+        except ArdyError as error:
+            clips[str(file)] = None
+            problems.append(str(error))
+    if not clips:
+        raise ArdyError(f"{path} holds no BVH files; if they are in an archive there, name the archive")
+    problems.sort()
+
+    rows, home = _read_rows(path, None if captions is None else Path(captions), tables, problems)
+    finder, rows_of = _Finder(clips, home), defaultdict[str, list[CaptionRow]](list)
+    for row in rows:
+        try:
+            name = finder.find(row.file)
+            _check_row(row, name, clips[name], rows_of[name])
+            rows_of[name].append(row)
+        except ArdyError as error:
+            problems.append(f"{row.place}: {error}")
+    if not problems and not any(row.captions for row in rows):
+        problems.append(f"no clip in {path} has a caption")
+    if problems:
+        raise DataError(problems)
+
+    splits: dict[bool, list[tuple[Clip, list[CaptionRow]]]] = {False: [], True: []}
+    for name, clip in sorted(clips.items()):
+        assert clip is not None
+        splits[any(row.held_out for row in rows_of[name])].append((clip, rows_of[name]))
+    return Dataset(captioned_corpus(splits[False], mirror), captioned_corpus(splits[True], mirror))

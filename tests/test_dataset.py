@@ -1,0 +1,191 @@
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from ardy_rt import ArdyError, Motion
+from ardy_train.data.captioned import UNCAPTIONED, mirrored_caption
+from ardy_train.data.corpus import SHORTEST_SPAN, Span
+from ardy_train.data.dataset import DataError, read_dataset
+from ardy_train.data.streams import splice_streams
+from ardy_train.data.takes import resampled
+from studio_data import CAPTIONS, write_studio
+
+KICK = "kick with the left leg, hard"
+
+
+@pytest.fixture(scope="module")
+def clean(model, tmp_path_factory):
+    return write_studio(model, tmp_path_factory.mktemp("studio"))
+
+
+@pytest.fixture
+def studio(clean, tmp_path):
+    return shutil.copytree(clean, tmp_path / "studio")
+
+
+def assert_same(dataset, other):
+    for corpus, expected in ((dataset.training, other.training), (dataset.held_out, other.held_out)):
+        assert list(corpus.actions.items()) == list(expected.actions.items())
+        for clip, same in zip(corpus.clips, expected.clips, strict=True):
+            np.testing.assert_array_equal(clip.positions, same.positions)
+
+
+def problems_of(folder):
+    with pytest.raises(DataError) as raised:
+        read_dataset(folder)
+    return raised.value.problems
+
+
+def save_frames(motion, frames, path, fps=20):
+    Motion(
+        motion.skeleton, fps, motion.root_positions[frames], motion.rotations[frames], motion.contacts[frames]
+    ).save(path)
+
+
+def test_rows_become_actions_with_their_mirror_images(clean, model):
+    dataset = read_dataset(clean)
+    actions, clips = dataset.training.actions, dataset.training.clips
+    assert set(actions) == {"walk", KICK, "kick with the right leg, hard", UNCAPTIONED}
+    assert (actions["walk"].captions, actions["walk"].single) == (["walk", "a person walks"], False)
+    assert (actions[KICK].spans, actions[KICK].single) == ([Span(1, 10, 45)], True)
+    assert {clips[span.clip].name for span in actions[UNCAPTIONED].spans} == {"extra.bvh", "moves/Kick.bvh"}
+    other_kick = clips[actions["kick with the right leg, hard"].spans[0].clip]
+    assert other_kick.joint("RightFoot")[:, 1].max() > 0.5 > other_kick.joint("LeftFoot")[:, 1].max()
+    assert [clip.name for clip in dataset.held_out.clips] == ["wave.bvh"] * 2
+    np.testing.assert_allclose(clips[2].positions, model.generate("walk", 3, seed=0).positions, atol=0.03)
+    assert set(read_dataset(clean, mirror=False).training.actions) == {"walk", KICK, UNCAPTIONED}
+
+
+@pytest.mark.parametrize(
+    ("caption", "mirrored"),
+    [
+        ("step left, then rightwards", "step right, then leftwards"),
+        ("stand upright in bright leftover light", "stand upright in bright leftover light"),
+        ("spin counter-clockwise, then clockwise", "spin clockwise, then counterclockwise"),
+        ("strafe_l left-handed", "strafe_r right-handed"),
+    ],
+)
+def test_mirroring_swaps_sides_in_captions(caption, mirrored):
+    assert mirrored_caption(caption) == mirrored
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CAPTIONS.replace("\n", "\r\n,,,,\r\n\r\n"),
+        'Shoot "3\n\n' + CAPTIONS.upper().replace("\n", "\r"),
+        "sep=;\nNotes;File Name;Start (s);End (s);Description;Split\n"
+        "x; WAVE ;;;Wave the right hand.;Val\n;C:\\shoot\\moves\\kick.bvh;0,5;0:02,25;kick with the left leg, hard\n"
+        ";walk;;;a person  walks;train\n;./walk.bvh;0;3;Walk\n",
+        "file\tcaption 1\tcaption 2\tstart\tend\tsplit\nwalk\twalk\ta person walks\n"
+        f"kick\t{KICK}\t\t.5\t2.25 s\nwave\t\twave the right hand\t\t\ttest",
+    ],
+)
+def test_captions_as_a_spreadsheet_saves_them_equal_clean_ones(clean, tmp_path, text):
+    (tmp_path / "saved.csv").write_bytes(text.encode())
+    assert_same(read_dataset(clean, tmp_path / "saved.csv"), read_dataset(clean))
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar", "xztar"])
+def test_an_archive_equals_its_folder(clean, studio, tmp_path, kind):
+    (studio / "__MACOSX").mkdir()
+    for litter in ("__MACOSX/walk.bvh", "._walk.bvh", "._captions.csv"):
+        (studio / litter).write_bytes(b"\0\5\26\7")
+    archive = shutil.make_archive(tmp_path / "shoot", kind, tmp_path, "studio")
+    assert_same(read_dataset(archive), read_dataset(clean))
+
+
+def test_what_cannot_be_read_is_named(studio, tmp_path):
+    archive = tmp_path / shutil.make_archive(tmp_path / "cut", "gztar", studio)
+    archive.write_bytes(archive.read_bytes()[:-2000])
+    zipfile.ZipFile(tmp_path / "empty.zip", "w").close()
+    (studio / "captions.csv").rename(studio / "a.csv")
+    (studio / "b.csv").touch()
+    for path, cause in {
+        archive: "cannot read the archive",
+        tmp_path / "empty.zip": "holds no BVH files",
+        tmp_path / "absent": "No such file",
+        studio / "walk.bvh": "neither a folder nor",
+        studio / "moves": "no CSV file",
+        studio: "both a.csv and b.csv",
+    }.items():
+        with pytest.raises(ArdyError, match=cause):
+            read_dataset(path)
+
+
+def test_all_problems_are_reported_together_by_file_and_line(studio):
+    lines = (studio / "walk.bvh").read_text().splitlines()
+    shutil.copy(studio / "wave.bvh", studio / "moves/extra.bvh")
+    (studio / "nan.bvh").write_text("\n".join([*lines[:-1], "nan " + lines[-1].split(maxsplit=1)[1]]))
+    (studio / "jump.bvh").write_text(
+        "\n".join([*lines[:-2], "900 " + lines[-2].split(maxsplit=1)[1], lines[-1]])
+    )
+    rows = ["walk,walk,soon", "walk,a,2,1", "walk,a,1,60", "gone,a", "wave,a,,,train", ",a", "walk,a,,,dev"]
+    (studio / "captions.csv").write_text(CAPTIONS + "\n".join([*rows, "walk,a,,,,b", "nan,a", 'walk,"a']))
+    expected = [
+        f"jump.bvh, line {len(lines) - 1}: the hips jump",
+        f"nan.bvh, line {len(lines)}: expected a finite number",
+        "captions.csv, line 6: start must be seconds",
+        "captions.csv, line 7: it ends at 1 s, which is not after",
+        "captions.csv, line 8: it ends at 60 s, but walk.bvh lasts 3 s",
+        "captions.csv, line 9: there is no BVH file 'gone'",
+        "captions.csv, line 10: wave.bvh is in the other split at captions.csv, line 5",
+        "captions.csv, line 11: it names no file",
+        "captions.csv, line 12: split must be",
+        "captions.csv, line 13: it has more cells",
+        "captions.csv, line 15: a quotation mark",
+    ]
+    for problem, start in zip(sorted(problems_of(studio)), sorted(expected), strict=True):
+        assert problem.startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"file,caption,start frame\nwalk,walk,3", "line 1: column 3 is 'start frame'"),
+        (b"walk.bvh,walk", "line 1: expected a header"),
+        ("file,caption\nwalk,plié".encode("cp1252"), "line 2: it is not UTF-8"),
+        (b"file,caption\nwalk,", "has a caption"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(studio, content, cause):
+    (studio / "captions.csv").write_bytes(content)
+    (problem,) = problems_of(studio)
+    assert cause in problem
+
+
+def test_very_short_clips_and_stretches_can_be_spliced(model, tmp_path):
+    punch = model.generate("punch", 2, seed=0)
+    for name, frames in {"jab": slice(10, 15), "pose": slice(1), "rest": slice(1), "long": slice(40)}.items():
+        save_frames(punch, frames, tmp_path / f"{name}.bvh")
+    (tmp_path / "a.csv").write_text("file,caption,start,end\njab,snap\npose,freeze\nlong,flinch,1.9,2")
+    corpus = read_dataset(tmp_path, mirror=False).training
+    assert [clip.name for clip in corpus.clips] == ["jab.bvh", "long.bvh", "pose.bvh"]
+    assert corpus.actions["flinch"].spans == [Span(1, 40 - SHORTEST_SPAN, 40)]
+    streams = splice_streams(corpus, 4, seed=0)
+    assert streams.body.isfinite().all()
+    assert set(streams.actions.unique().tolist()) >= {0, 1, 2}
+
+
+def test_a_t_pose_before_the_motion_is_dropped(model, tmp_path):
+    walk = model.generate("walk", 2, seed=0)
+    expected = walk.positions.copy()
+    walk.rotations[0], walk.root_positions[0] = (0, 0, 0, 1), (3, 1, 3)
+    save_frames(walk, slice(None), tmp_path / "walk.bvh")
+    (tmp_path / "a.csv").write_text("file,caption\nwalk,walk")
+    np.testing.assert_allclose(read_dataset(tmp_path).training.clips[0].positions, expected, atol=0.2)
+
+
+@pytest.mark.parametrize("fps", [12, 24, 29.97, 1 / 0.008333])
+def test_any_frame_rate_is_resampled_to_the_same_motion(fps):
+    def turning(times):
+        rotations = Rotation.from_euler("y", 4 * times[:, None]).as_quat(canonical=True)
+        return np.outer(times, [1, 0, 2]), rotations[:, None]
+
+    root, rotations = resampled(*turning(np.arange(round(2 * fps) + 1) / fps), fps)
+    expected_root, expected_rotations = turning(np.arange(41) / 20)
+    np.testing.assert_allclose(root, expected_root, atol=1e-3)
+    np.testing.assert_allclose(np.abs((rotations * expected_rotations).sum(axis=-1)), 1, atol=1e-5)
