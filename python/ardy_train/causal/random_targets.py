@@ -7,6 +7,7 @@ from ardy_train.causal.body_losses import world_joints
 from ardy_train.causal.config import FUTURE_SPANS, FUTURE_TOKENS, CausalConfig
 from ardy_train.causal.root import turn
 from ardy_train.causal.targets import Targets
+from ardy_train.data.clip import FEET
 from ardy_train.data.splicing import NO_ACTION, WHOLE_BODY
 from ardy_train.data.streams import Streams
 from ardy_train.humanoid import HUMANOID
@@ -19,6 +20,7 @@ _JOINT_ODDS = torch.tensor(
         for name in HUMANOID.names
     ]
 )
+_FEET = torch.tensor(FEET)
 _FUTURE_ODDS = (0.2, 0.2, 0.12)
 
 
@@ -82,10 +84,10 @@ def random_targets(
     # At run time a path leads up to every keyframe.
     uncaptioned = streams.actions[rows, first] == NO_ACTION
     path = (root_draw < torch.where(uncaptioned, 0.6, 0.22)) | (keyframes & chance(0.6, first))
-    path |= planned & chance(0.15, first)
+    path |= planned & (chance(0.15, first) | (torch.isin(goal_joint, _FEET) & chance(0.6, first)))
     root_slots = torch.where(path[..., None], _unbroken_slots(first, config), _some_slots(first, config))
     root_slots &= (path | (root_draw > 0.93))[..., None]
-    root_slots &= ~((planned & keyframes & chance(0.7, first))[..., None] & (slots > goal_slot[..., None]))
+    root_slots &= ~((planned & chance(0.7, first))[..., None] & (slots > goal_slot[..., None]))
     tracked = chance(0.07, first)[..., None]
     body_slots = torch.where(tracked, _unbroken_slots(first, config), _some_slots(first, config))
     body_slots = torch.where(planned[..., None], slots == goal_slot[..., None], body_slots)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
 
 from ardy_rt import ArdyError
 from ardy_rt.skeleton import Floats
@@ -53,6 +54,12 @@ def _match_features(clip: Clip) -> Floats:
     return np.column_stack([part.reshape(len(clip), -1) for part in parts])
 
 
+def _peak_accelerations(clip: Clip) -> Floats:
+    """[T] m/s²: the most that any joint shows within half a second."""
+    accelerations = np.linalg.norm(np.diff(clip.positions, 2, axis=0), axis=-1).max(axis=1) * FPS**2
+    return np.asarray(maximum_filter1d(np.pad(accelerations, 1), FPS + 1), np.float32)
+
+
 class Library:
     def __init__(self, corpus: Corpus) -> None:
         clips = corpus.clips
@@ -61,11 +68,20 @@ class Library:
         self.clearances = np.concatenate([clip.foot_heights.min(axis=1).clip(0) for clip in clips])
         self.rotations = np.concatenate([clip.rotations_without_heading() for clip in clips])
         self.match = np.concatenate([_match_features(clip) for clip in clips])
+        self.accelerations = np.concatenate([_peak_accelerations(clip) for clip in clips])
         self.upright = np.concatenate([Measures(clip).upright for clip in clips])
         self.actions = corpus.actions
         firsts = np.cumsum([0, *map(len, clips)])
         # For each action: the entries inside it, then those together with its lead-ins.
         self.entries = {name: _find_entries(name, action, firsts) for name, action in self.actions.items()}
+
+    def gap(self, first: int, second: int) -> float:
+        """The furthest that a joint is, in metres, between two frames' poses on the same spot."""
+        frames = [first, second]
+        positions, _ = HUMANOID.forward_kinematics(
+            self.heights[frames, None] * (0, 1, 0), self.rotations[frames]
+        )
+        return float(np.linalg.norm(positions[1] - positions[0], axis=-1).max())
 
 
 def _find_entries(name: str, action: Action, firsts: Indices) -> tuple[Entries, Entries]:

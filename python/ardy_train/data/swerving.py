@@ -17,7 +17,7 @@ def swerve(random: np.random.Generator, rotations: Floats, root: Floats, side: i
     """
     frames = len(root)
     held = np.repeat(random.uniform(-2.1, 2.1, frames), random.integers(10, 50, frames))[:frames]
-    held = side * 0.6 * np.abs(held) if side else held
+    held = side * 0.45 * np.abs(held) if side else 0.7 * held
     envelope = np.minimum(np.minimum(np.arange(frames), np.arange(frames)[::-1]) / 8, 1)
     turn_rate = smooth(held.astype(np.float32), 0.15) * envelope**2 * (3 - 2 * envelope)
 
