@@ -98,29 +98,34 @@ def main() -> None:
     model = ardy_rt.load(arguments.model, threads=1)
     plain, unseen, actions = training_captions(), held_out_captions(), list(JUDGES)
 
-    def score(action: str, prompts: Callable[[int], list[tuple[float, str]]], first: int = 0) -> int:
-        motions = (
-            model.generate(prompts(seed), 5 + first / 20, seed=seed, guidance=arguments.guidance)
-            for seed in range(SEEDS)
-        )
-        return sum(is_right(action, motion, first) for motion in motions)
+    def generate(prompts: list[tuple[float, str]], seconds: float, seed: int) -> Motion:
+        return model.generate(prompts, seconds, seed=seed, guidance=arguments.guidance)
+
+    def reworded(action: str, seed: int) -> str:
+        return unseen[action][seed % len(unseen[action])]
+
+    def takes_hold(action: str, before: str, seed: int) -> bool:
+        """Judges the motion from 1.5 to 3 s after the change."""
+        change = 2 + seed % 7 * 0.2
+        motion = generate([(0, plain[before][0]), (change, reworded(action, seed))], change + 3, seed)
+        return is_right(action, motion, first=len(motion) - 30)
 
     def row(action: str) -> list[int]:
-        wordings = unseen[action]
+        others = [other for other in actions if other != action]
         return [
-            score(action, lambda seed: [(0, plain[action][0])]),
-            score(action, lambda seed: [(0, wordings[seed % len(wordings)])]),
-            score(
-                action,
-                lambda seed: [(0, plain[actions[seed * 7 % len(actions)]][0]), (2, plain[action][0])],
-                first=70,
-            ),
+            sum(is_right(action, generate([(0, plain[action][0])], 5, seed)) for seed in range(SEEDS)),
+            sum(is_right(action, generate([(0, reworded(action, seed))], 5, seed)) for seed in range(SEEDS)),
+            sum(takes_hold(action, before, seed) for seed, before in enumerate(others)),
         ]
 
-    print(f"| Prompt | Right, of {SEEDS} | In wordings never trained on | From 1.5 s after another action |")
+    print(
+        f"| Prompt | Right, of {SEEDS} | In unseen wordings, of {SEEDS} "
+        f"| Within 1.5 s after each other action, of {len(actions) - 1} |"
+    )
     print("|---|---|---|---|")
-    for action in actions:
-        print("|", " | ".join([plain[action][0], *map(str, row(action))]), "|")
+    rows = {plain[action][0]: row(action) for action in actions}
+    for prompt, counts in (rows | {"all": np.sum(list(rows.values()), axis=0).tolist()}).items():
+        print("|", " | ".join([prompt, *map(str, counts)]), "|")
     if arguments.sheet:
         contact_sheet(model, arguments.sheet)
 

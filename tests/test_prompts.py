@@ -9,7 +9,7 @@ from ardy_rt.model_folder import DEFAULT_MODEL, ModelFolder
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
 from ardy_train.data.actions import RULES
-from ardy_train.data.captions import held_out_captions, training_captions
+from ardy_train.data.captions import held_out_captions, paraphrases, training_captions
 
 
 def test_stored_embeddings_are_what_the_encoder_gives():
@@ -45,8 +45,8 @@ def test_a_users_bank_wins_and_must_fit_the_model(model, tmp_path):
 
 def test_every_action_has_captions_and_held_out_ones_are_never_trained_on():
     trained, held_out = training_captions(), held_out_captions()
-    assert trained.keys() == held_out.keys() == RULES.keys()
-    assert not {text for texts in trained.values() for text in texts} & {
+    assert trained.keys() == held_out.keys() == paraphrases().keys() == RULES.keys()
+    assert not {text for texts in [*trained.values(), *paraphrases().values()] for text in texts} & {
         text for texts in held_out.values() for text in texts
     }
     assert {"a person walks and turns left", "a person is jumping up and down"} <= {

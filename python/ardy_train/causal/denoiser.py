@@ -77,6 +77,9 @@ class Denoiser(nn.Module):
             self.root.remember(self.root_history(tokens), caches.root, cache_mask),
         )
 
+    def text_code(self, text: Tensor) -> Tensor:
+        return self.text_input(functional.gelu(self.text_hidden(text * TEXT_SCALE)))
+
     def condition(self, text: Tensor, slots: Tensor, previous: Tensor) -> Condition:
         """From `text` [B, W, E], `slots` [B, W, S, C] and the last history token [B, W, D]; zero means absent."""
         config = self.config
@@ -85,7 +88,7 @@ class Denoiser(nn.Module):
         window = self.slot_input(inside) + self.previous_input(previous).unflatten(
             -1, (config.window_tokens, -1)
         )
-        prompt = self.text_input(functional.gelu(self.text_hidden(text * TEXT_SCALE)))
+        prompt = self.text_code(text)
         return Condition(window + prompt[:, :, None], self.future_input(codes[:, :, config.window_frames :]))
 
     def predict(

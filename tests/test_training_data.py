@@ -1,0 +1,55 @@
+"""What is added to the capture before the default model is trained on it."""
+
+import numpy as np
+import pytest
+import torch
+
+from ardy_rt.text.bank import PromptBank
+from ardy_train.causal.config import CausalConfig
+from ardy_train.causal.denoiser import Denoiser
+from ardy_train.causal.text_fit import fit_text
+from ardy_train.data.clip import Clip
+from ardy_train.data.corpus import Action, Corpus, Span
+from ardy_train.data.measures import Measures
+from ardy_train.data.retiming import with_retimed_gaits
+from ardy_train.data.waving import with_keyframed_waves
+
+
+def corpus_of(model, prompts):
+    motions = [model.generate(prompt, 4, seed=0) for prompt in prompts.values()]
+    return Corpus(
+        [Clip("", "", motion.root_positions, motion.rotations) for motion in motions],
+        {name: Action([Span(index, 0, 80)], [name]) for index, name in enumerate(prompts)},
+    )
+
+
+def test_slow_and_fast_walks_are_retimed_to_one_speed_with_feet_still_planted(model):
+    corpus = with_retimed_gaits(corpus_of(model, {"walk_slowly": "walk slowly", "walk_fast": "walk fast"}))
+    assert list(corpus.actions) == ["walk_slowly", "walk_fast", "restride"]
+    for span in corpus.actions["restride"].spans:
+        clip = corpus.cut(span)
+        assert 0.95 < Measures(clip).speed.mean() < 1.45
+        assert np.median(clip.foot_speeds.min(axis=1)) < 0.1
+
+
+@pytest.mark.parametrize(("action", "side"), [("wave_left", 0), ("wave_right", 1)])
+def test_a_keyframed_wave_swings_one_raised_hand(model, action, side):
+    corpus = with_keyframed_waves(
+        corpus_of(model, dict.fromkeys(["stand", "wave_left", "wave_right"], "stand"))
+    )
+    for span in corpus.actions[action].spans:
+        measures = Measures(corpus.cut(span))
+        assert measures.hand_rise[:, side].mean() > 0.1 > -0.4 > measures.hand_rise[:, 1 - side].max()
+        assert measures.hand_sway[:, side].mean() > 0.4
+
+
+def test_refitted_text_layers_give_a_paraphrase_its_actions_code_and_keep_the_others():
+    torch.manual_seed(0)
+    denoiser = Denoiser(CausalConfig(text=64, body_width=48, body_layers=1, root_layers=1))
+    embeddings = torch.nn.functional.normalize(torch.randn(4, 64), dim=-1)
+    bank = PromptBank("any", ["left", "right", "either", "port"], embeddings.numpy())
+    texts = torch.cat([embeddings, torch.zeros(1, 64)])
+    before = denoiser.text_code(texts)
+    fit_text(denoiser, bank, {"l": ["left", "either"], "r": ["right", "either"]}, {"l": ["port"]}, steps=300)
+    misses = (denoiser.text_code(texts) - before[[0, 1, 2, 0, 4]]).norm(dim=-1)
+    assert misses.max() < 0.15 * (before[3] - before[0]).norm()
