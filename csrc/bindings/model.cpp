@@ -15,9 +15,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::shared_ptr<Model> load_causal_on_cpu(const std::filesystem::path& folder, int threads) {
+std::shared_ptr<Model> load_causal_on_cpu(const std::filesystem::path& folder, int threads,
+                                          const std::string& precision) {
   CausalDescription description = read_causal_description(folder);
-  auto backend = cpu::make_causal_backend(description.sizes, open_weights(folder), threads);
+  auto backend = cpu::make_causal_backend(description.sizes, open_weights(folder), threads,
+                                          cpu::precision_named(precision));
   return make_causal_model(std::move(description), std::move(backend));
 }
 
@@ -67,7 +69,7 @@ void bind_model(py::module_& module) {
       .def("generate", &generate, py::arg("settings"), py::arg("frames"), py::arg("samples"),
            py::arg("progress"));
   module.def("load_causal_on_cpu", &load_causal_on_cpu, py::arg("folder"), py::arg("threads"),
-             py::call_guard<py::gil_scoped_release>());
+             py::arg("precision") = "fp32", py::call_guard<py::gil_scoped_release>());
   module.def("instruction_set", &cpu::instruction_set);
 }
 

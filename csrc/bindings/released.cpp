@@ -46,9 +46,11 @@ ReleasedDescription describe_released(const py::object& config, const Skeleton& 
 
 std::shared_ptr<ReleasedModel> load_released_on_cpu(const ReleasedDescription& description,
                                                     const std::filesystem::path& denoiser,
-                                                    const std::filesystem::path& tokenizer, int threads) {
+                                                    const std::filesystem::path& tokenizer, int threads,
+                                                    const std::string& precision) {
   return std::make_shared<ReleasedModel>(
-      description, cpu::make_released_backend(description.sizes, denoiser, tokenizer, threads));
+      description, cpu::make_released_backend(description.sizes, denoiser, tokenizer, threads,
+                                              cpu::precision_named(precision)));
 }
 
 }  // namespace
@@ -69,7 +71,8 @@ void bind_released(py::module_& module) {
           },
           py::arg("name"), py::arg("shape"));
   module.def("load_released_on_cpu", &load_released_on_cpu, py::arg("description"), py::arg("denoiser"),
-             py::arg("tokenizer"), py::arg("threads"), py::call_guard<py::gil_scoped_release>());
+             py::arg("tokenizer"), py::arg("threads"), py::arg("precision") = "fp32",
+             py::call_guard<py::gil_scoped_release>());
 }
 
 }  // namespace ardy::bindings

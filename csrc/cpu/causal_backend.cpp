@@ -21,7 +21,7 @@ constexpr int kFewestWindowsPerShare = 3;
 int miss_size(const CausalSizes& sizes) { return sizes.token_size() + sizes.window_frames() * kPathFeatures; }
 
 struct Weights {
-  Weights(TensorFile& file, const CausalSizes& s)
+  Weights(TensorFile& file, const CausalSizes& s, Precision precision)
       : text_hidden(load_linear(file, "denoiser.text_hidden", s.text, s.body.width)),
         text_input(load_linear(file, "denoiser.text_input", s.body.width, s.body.width)),
         slot_code(load_linear(file, "denoiser.slot_code", s.slot_size(), s.constraint_code, false)),
@@ -38,8 +38,8 @@ struct Weights {
         root_history(load_linear(file, "denoiser.root_history", s.token_size(), s.root.width)),
         root_output(load_linear(file, "denoiser.root_output", s.root.width, s.root_size())),
         level_input(file.read_floats("denoiser.level_input", {s.noise_levels, s.body.width})),
-        body(file, "denoiser.body", s, s.body, kFutureTokens),
-        root(file, "denoiser.root", s, s.root, 0),
+        body(file, "denoiser.body", s, s.body, kFutureTokens, precision),
+        root(file, "denoiser.root", s, s.root, 0, Precision::kFp32),
         encoder(file, "vae.encoder", s.encoder_size(), s.encoder_width, s.vae_blocks, 2 * s.latent),
         decoder(file, "vae.decoder", 2 * s.token_size(), s.decoder_width, s.vae_blocks, s.body_size()) {}
 
@@ -245,8 +245,8 @@ class Networks final : public CausalNetworks {
 
 class NativeBackend final : public CausalBackend {
  public:
-  NativeBackend(const CausalSizes& sizes, TensorFile& file, int threads)
-      : sizes_(sizes), weights_(file, sizes), pool_(threads) {}
+  NativeBackend(const CausalSizes& sizes, TensorFile& file, int threads, Precision precision)
+      : sizes_(sizes), weights_(file, sizes, precision), pool_(threads) {}
 
   [[nodiscard]] std::unique_ptr<Device> make_device() const override {
     return std::make_unique<HostDevice>();
@@ -266,9 +266,9 @@ class NativeBackend final : public CausalBackend {
 
 }  // namespace
 
-std::unique_ptr<CausalBackend> make_causal_backend(const CausalSizes& sizes, TensorFile weights,
-                                                   int threads) {
-  return std::make_unique<NativeBackend>(sizes, weights, threads);
+std::unique_ptr<CausalBackend> make_causal_backend(const CausalSizes& sizes, TensorFile weights, int threads,
+                                                   Precision precision) {
+  return std::make_unique<NativeBackend>(sizes, weights, threads, precision);
 }
 
 }  // namespace ardy::cpu

@@ -2,12 +2,15 @@
 
 #include <memory>
 
+#include "cpu/kernels/precision.h"
 #include "sampler/causal_backend.h"
 #include "storage/tensor_file.h"
 
 namespace ardy::cpu {
 
 // The `cpu` backend of the `causal` family. Results do not depend on `threads`, or on who shares a batch.
-std::unique_ptr<CausalBackend> make_causal_backend(const CausalSizes& sizes, TensorFile weights, int threads);
+// `precision` covers the first stage's layers, which are most of the work. The rest stay as they are stored.
+std::unique_ptr<CausalBackend> make_causal_backend(const CausalSizes& sizes, TensorFile weights, int threads,
+                                                   Precision precision = Precision::kFp32);
 
 }  // namespace ardy::cpu

@@ -37,7 +37,7 @@ Workspace::Workspace(int rows, int width, int most_keys, int heads)
       scores(attention_scratch_size(most_keys, heads)) {}
 
 CausalStack::CausalStack(TensorFile& file, const std::string& name, const CausalSizes& sizes,
-                         StackSizes stack, int extra_tokens)
+                         StackSizes stack, int extra_tokens, Precision precision)
     : sizes_(stack),
       band_(sizes.band),
       window_(sizes.window_tokens),
@@ -50,10 +50,10 @@ CausalStack::CausalStack(TensorFile& file, const std::string& name, const Causal
   for (int index = 0; index < stack.layers; ++index) {
     const std::string layer = name + ".layers." + std::to_string(index);
     layers_.push_back({{file, layer + ".norm", width},
-                       load_linear(file, layer + ".query", width, width),
-                       load_linear(file, layer + ".key_value", width, 2 * width),
-                       load_linear(file, layer + ".merge", width, width),
-                       {file, layer + ".feed_forward", width, 4 * width}});
+                       load_linear(file, layer + ".query", width, width, precision),
+                       load_linear(file, layer + ".key_value", width, 2 * width, precision),
+                       load_linear(file, layer + ".merge", width, width, precision),
+                       {file, layer + ".feed_forward", width, 4 * width, precision}});
   }
 }
 

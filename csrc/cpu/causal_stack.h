@@ -30,7 +30,7 @@ struct Workspace {
 class CausalStack {
  public:
   CausalStack(TensorFile& file, const std::string& name, const CausalSizes& sizes, StackSizes stack,
-              int extra_tokens);
+              int extra_tokens, Precision precision);
 
   // Generated tokens attend to their history, the extra tokens and each other. Ends with the final norm.
   void generate(ThreadPool& pool, Rows x, std::span<const WindowContext> windows, Ring cache,

@@ -8,6 +8,11 @@ PackedLinear load_linear(TensorFile& file, const std::string& name, int inputs, 
           has_bias ? file.read_floats(name + ".bias", {outputs}) : std::vector<float>()};
 }
 
+PackedLinear load_linear(TensorFile& file, const std::string& name, int inputs, int outputs,
+                         Precision precision) {
+  return StoredLinear(file, name + ".", inputs, outputs).outputs(0, outputs, precision);
+}
+
 StoredLinear::StoredLinear(TensorFile& file, const std::string& prefix, int inputs, int outputs)
     : inputs_(inputs),
       weight_(file.read(prefix + "weight", {outputs, inputs})),
@@ -17,8 +22,9 @@ WeightView StoredLinear::view(std::ptrdiff_t first, int outputs, int inputs) con
   return {weight_.bytes.data() + first * (weight_.half ? 2 : 4), weight_.half, outputs, inputs, inputs_};
 }
 
-PackedLinear StoredLinear::outputs(int first, int count) const {
-  return {view(std::ptrdiff_t{first} * inputs_, count, inputs_), std::span(bias_).subspan(first, count)};
+PackedLinear StoredLinear::outputs(int first, int count, Precision precision) const {
+  return {view(std::ptrdiff_t{first} * inputs_, count, inputs_), std::span(bias_).subspan(first, count),
+          precision};
 }
 
 PackedLinear StoredLinear::inputs(int first, int count, bool has_bias) const {
@@ -30,10 +36,11 @@ Norm::Norm(TensorFile& file, const std::string& name, int width)
     : weight_(file.read_floats(name + ".weight", {width})),
       bias_(file.read_floats(name + ".bias", {width})) {}
 
-FeedForward::FeedForward(TensorFile& file, const std::string& name, int width, int hidden)
+FeedForward::FeedForward(TensorFile& file, const std::string& name, int width, int hidden,
+                         Precision precision)
     : norm_(file, name + ".norm", width),
-      expand_(load_linear(file, name + ".expand", width, hidden)),
-      contract_(load_linear(file, name + ".contract", hidden, width)) {}
+      expand_(load_linear(file, name + ".expand", width, hidden, precision)),
+      contract_(load_linear(file, name + ".contract", hidden, width, precision)) {}
 
 void FeedForward::operator()(ThreadPool& pool, Rows x, int rows, Buffer& normed, Buffer& hidden) const {
   norm_(x, normed.as(expand_.inputs()), rows);
@@ -46,7 +53,7 @@ ResidualMlp::ResidualMlp(TensorFile& file, const std::string& name, int inputs, 
     : input_(load_linear(file, name + ".input", inputs, width)),
       output_(load_linear(file, name + ".output", width, outputs)) {
   for (int block = 0; block < blocks; ++block) {
-    blocks_.emplace_back(file, name + ".blocks." + std::to_string(block), width, width);
+    blocks_.emplace_back(file, name + ".blocks." + std::to_string(block), width, width, Precision::kFp32);
   }
 }
 

@@ -13,6 +13,9 @@ namespace ardy::cpu {
 // Reads `name`.weight [outputs, inputs] and, unless told otherwise, `name`.bias.
 PackedLinear load_linear(TensorFile& file, const std::string& name, int inputs, int outputs,
                          bool has_bias = true);
+// With a bias, and with weights no wider than `precision`.
+PackedLinear load_linear(TensorFile& file, const std::string& name, int inputs, int outputs,
+                         Precision precision);
 
 // A linear layer as its file holds it, from which parts are packed as layers of their own.
 class StoredLinear {
@@ -20,7 +23,7 @@ class StoredLinear {
   // Reads `prefix`weight [outputs, inputs] and `prefix`bias.
   StoredLinear(TensorFile& file, const std::string& prefix, int inputs, int outputs);
 
-  [[nodiscard]] PackedLinear outputs(int first, int count) const;
+  [[nodiscard]] PackedLinear outputs(int first, int count, Precision precision) const;
   // The parts' results add up to the layer's if one of them has the bias.
   [[nodiscard]] PackedLinear inputs(int first, int count, bool has_bias) const;
 
@@ -58,7 +61,7 @@ class Buffer {
 // x += contract(gelu(expand(norm(x)))).
 class FeedForward {
  public:
-  FeedForward(TensorFile& file, const std::string& name, int width, int hidden);
+  FeedForward(TensorFile& file, const std::string& name, int width, int hidden, Precision precision);
 
   void operator()(ThreadPool& pool, Rows x, int rows, Buffer& normed, Buffer& hidden) const;
 

@@ -21,16 +21,16 @@ struct Weights {
 
 // Most of the time goes on the system's supplying fresh memory, which threads can wait for together.
 Weights load_weights(const ReleasedSizes& sizes, const Path& denoiser, const Path& tokenizer,
-                     ThreadPool& pool) {
+                     Precision precision, ThreadPool& pool) {
   TensorFile files[] = {TensorFile(denoiser), TensorFile(denoiser), TensorFile(tokenizer)};
   std::unique_ptr<StageWeights> stages[2];
   std::unique_ptr<TokenizerWeights> coder;
   pool.parallel_for(3, [&](int part, int /*worker*/) {
     if (part == 2) {
-      coder = std::make_unique<TokenizerWeights>(files[part], sizes);
+      coder = std::make_unique<TokenizerWeights>(files[part], sizes, std::min(precision, Precision::kFp16));
     } else {
-      stages[part] = std::make_unique<StageWeights>(files[part], sizes,
-                                                    part == 0 ? StageKind::kRoot : StageKind::kBody, pool);
+      stages[part] = std::make_unique<StageWeights>(
+          files[part], sizes, part == 0 ? StageKind::kRoot : StageKind::kBody, precision, pool);
     }
   });
   return {load_linear(files[0], "denoiser.future_constraints_proj", sizes.goal_size(), sizes.denoiser.width),
@@ -105,8 +105,9 @@ class Networks final : public ReleasedNetworks {
 
 class NativeBackend final : public ReleasedBackend {
  public:
-  NativeBackend(const ReleasedSizes& sizes, const Path& denoiser, const Path& tokenizer, int threads)
-      : sizes_(sizes), pool_(threads), weights_(load_weights(sizes, denoiser, tokenizer, pool_)) {}
+  NativeBackend(const ReleasedSizes& sizes, const Path& denoiser, const Path& tokenizer, int threads,
+                Precision precision)
+      : sizes_(sizes), pool_(threads), weights_(load_weights(sizes, denoiser, tokenizer, precision, pool_)) {}
 
   [[nodiscard]] std::unique_ptr<Device> make_device() const override {
     return std::make_unique<HostDevice>();
@@ -127,8 +128,9 @@ class NativeBackend final : public ReleasedBackend {
 }  // namespace
 
 std::unique_ptr<ReleasedBackend> make_released_backend(const ReleasedSizes& sizes, const Path& denoiser,
-                                                       const Path& tokenizer, int threads) {
-  return std::make_unique<NativeBackend>(sizes, denoiser, tokenizer, threads);
+                                                       const Path& tokenizer, int threads,
+                                                       Precision precision) {
+  return std::make_unique<NativeBackend>(sizes, denoiser, tokenizer, threads, precision);
 }
 
 }  // namespace ardy::cpu

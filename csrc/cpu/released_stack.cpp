@@ -61,18 +61,19 @@ void Sequences::end(bool causal) {
   for (int index = 0; index < length; ++index) visible_.push_back({first_, causal ? index + 1 : length});
 }
 
-ReleasedStack::ReleasedStack(TensorFile& file, const std::string& name, TransformerSizes sizes)
+ReleasedStack::ReleasedStack(TensorFile& file, const std::string& name, TransformerSizes sizes,
+                             Precision precision)
     : sizes_(sizes) {
   const int width = sizes.width;
   for (int index = 0; index < sizes.layers; ++index) {
     const std::string layer = name + ".seqTransEncoder.layers." + std::to_string(index);
     const StoredLinear fused(file, layer + ".self_attn.in_proj_", width, 3 * width);
-    layers_.push_back({fused.outputs(0, width),
-                       fused.outputs(width, 2 * width),
-                       load_linear(file, layer + ".self_attn.out_proj", width, width),
+    layers_.push_back({fused.outputs(0, width, precision),
+                       fused.outputs(width, 2 * width, precision),
+                       load_linear(file, layer + ".self_attn.out_proj", width, width, precision),
                        {file, layer + ".norm1", width},
-                       load_linear(file, layer + ".linear1", width, sizes.hidden),
-                       load_linear(file, layer + ".linear2", sizes.hidden, width),
+                       load_linear(file, layer + ".linear1", width, sizes.hidden, precision),
+                       load_linear(file, layer + ".linear2", sizes.hidden, width, precision),
                        {file, layer + ".norm2", width}});
   }
 }

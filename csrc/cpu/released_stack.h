@@ -56,7 +56,7 @@ class Sequences {
 class ReleasedStack {
  public:
   // `name` is what precedes ".seqTransEncoder" in the tensors' names.
-  ReleasedStack(TensorFile& file, const std::string& name, TransformerSizes sizes);
+  ReleasedStack(TensorFile& file, const std::string& name, TransformerSizes sizes, Precision precision);
 
   static int entry_size(TransformerSizes sizes) { return 4 * sizes.width; }
 

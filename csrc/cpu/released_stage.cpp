@@ -18,8 +18,9 @@ ConstRows prefix_of(const StageWeights& weights, Prefix token) {
 
 }  // namespace
 
-StageWeights::StageWeights(TensorFile& file, const ReleasedSizes& sizes, StageKind stage, ThreadPool& pool)
-    : kind(stage), stack(file, backbone(stage), sizes.denoiser) {
+StageWeights::StageWeights(TensorFile& file, const ReleasedSizes& sizes, StageKind stage, Precision precision,
+                           ThreadPool& pool)
+    : kind(stage), stack(file, backbone(stage), sizes.denoiser, precision) {
   const bool is_root = kind == StageKind::kRoot;
   const std::string name = backbone(kind);
   const int width = sizes.denoiser.width;

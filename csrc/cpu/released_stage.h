@@ -11,7 +11,8 @@ enum class StageKind : std::uint8_t { kRoot, kBody };
 
 // Each of the checkpoint's embedding layers is split by input, since the inputs change at different rates.
 struct StageWeights {
-  StageWeights(TensorFile& file, const ReleasedSizes& sizes, StageKind stage, ThreadPool& pool);
+  StageWeights(TensorFile& file, const ReleasedSizes& sizes, StageKind stage, Precision precision,
+               ThreadPool& pool);
 
   StageKind kind;
   ReleasedStack stack;

@@ -56,13 +56,13 @@ PackedLinear load_decoder_output(TensorFile& file, const ReleasedSizes& sizes) {
 
 }  // namespace
 
-TokenizerWeights::TokenizerWeights(TensorFile& file, const ReleasedSizes& sizes)
+TokenizerWeights::TokenizerWeights(TensorFile& file, const ReleasedSizes& sizes, Precision precision)
     : encoder_input(
           load_linear(file, "pose_net.encoder.input_proj", sizes.body_size(), sizes.tokenizer.width)),
-      encoder(file, "pose_net.encoder", sizes.tokenizer),
+      encoder(file, "pose_net.encoder", sizes.tokenizer, precision),
       encoder_output(load_linear(file, "pose_net.encoder.output_proj", sizes.tokenizer.width, sizes.latent)),
       decoder_input(fold_decoder_input(file, sizes)),
-      decoder(file, "pose_net.decoder", sizes.tokenizer),
+      decoder(file, "pose_net.decoder", sizes.tokenizer, precision),
       decoder_output(load_decoder_output(file, sizes)) {}
 
 Tokenizer::Tokenizer(const ReleasedSizes& sizes, const TokenizerWeights& weights, ThreadPool& pool,

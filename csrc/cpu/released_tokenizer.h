@@ -6,7 +6,7 @@
 namespace ardy::cpu {
 
 struct TokenizerWeights {
-  TokenizerWeights(TensorFile& file, const ReleasedSizes& sizes);
+  TokenizerWeights(TensorFile& file, const ReleasedSizes& sizes, Precision precision);
 
   PackedLinear encoder_input;
   ReleasedStack encoder;

@@ -1,131 +1,15 @@
-#include <doctest/doctest.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <limits>
-#include <random>
 #include <string>
-#include <vector>
 
-#include "cpu/kernels/dispatch.h"
+#include "kernel_fixtures.h"
 #include "motion/error.h"
 
 using namespace ardy::cpu;
+using namespace ardy::cpu::fixtures;
 
 namespace {
-
-constexpr Activation kActivations[] = {Activation::kNone, Activation::kGelu, Activation::kRelu,
-                                       Activation::kSilu};
-
-template <class Test>
-void on_each_instruction_set(Test test) {
-  for (const Kernels* kernels : {&portable_kernels(), avx2_kernels()}) {
-    if (kernels) SUBCASE(kernels->name) test(*kernels);
-  }
-}
-
-std::mt19937 generator;
-
-// Random rows with NaNs between them and a protected page after the last, which expose stray accesses.
-class Matrix {
- public:
-  Matrix(int rows, int columns, float mean = 0) : rows_(rows), columns_(columns) {
-    const std::size_t page = sysconf(_SC_PAGESIZE);
-    const std::size_t floats = rows * (columns + kGap);
-    bytes_ = (floats * sizeof(float) / page + 2) * page;
-    memory_ =
-        static_cast<char*>(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    REQUIRE(mprotect(memory_ + bytes_ - page, page, PROT_NONE) == 0);
-    float* first = reinterpret_cast<float*>(memory_ + bytes_ - page) - floats;
-    std::fill_n(first, floats, NAN);
-    view = {first + kGap, columns + kGap};
-    std::normal_distribution<float> normal(mean);
-    for (int row = 0; row < rows; ++row)
-      std::generate_n(view[row], columns, [&] { return normal(generator); });
-  }
-  Matrix(const Matrix&) = delete;
-  ~Matrix() {
-    bool gaps_untouched = true;
-    for (int row = 0; row < rows_; ++row) {
-      gaps_untouched &=
-          std::all_of(view[row] - kGap, view[row], [](float value) { return std::isnan(value); });
-    }
-    CHECK(gaps_untouched);
-    munmap(memory_, bytes_);
-  }
-
-  std::span<float> operator[](int row) const { return {view[row], static_cast<std::size_t>(columns_)}; }
-  void copy_from(const Matrix& other) {
-    for (int row = 0; row < rows_; ++row) std::ranges::copy(other[row], view[row]);
-  }
-
-  Rows view;
-
- private:
-  static constexpr int kGap = 3;
-  int rows_;
-  int columns_;
-  std::size_t bytes_;
-  char* memory_;
-};
-
-bool same_bits(std::span<const float> a, std::span<const float> b) {
-  return std::memcmp(a.data(), b.data(), a.size_bytes()) == 0;
-}
-
-// Relative where the expected value is above 1. Fails on NaN.
-void require_close(double actual, double expected, double tolerance) {
-  if (std::abs(actual - expected) <= tolerance * std::max(1.0, std::abs(expected))) return;
-  FAIL(actual, " differs from ", expected, " by ", actual - expected);
-}
-
-double half_value(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double sign = bits >> 15 ? -1 : 1;
-  if (exponent == 31) return fraction ? NAN : sign * INFINITY;
-  return sign * (exponent ? std::ldexp(1024 + fraction, exponent - 25) : std::ldexp(fraction, -24));
-}
-
-double activate(Activation activation, double x) {
-  if (activation == Activation::kGelu) return x / 2 * std::erfc(-x / std::sqrt(2.0));
-  if (activation == Activation::kSilu) return x / (1 + std::exp(-x));
-  return activation == Activation::kRelu ? std::max(x, 0.0) : x;
-}
-
-// Packed from a misaligned range of a wider matrix's columns.
-struct RandomLayer {
-  RandomLayer(int outputs, int inputs, bool half, bool biased) : bias(1, biased ? outputs : 0) {
-    const int stride = inputs + 5;
-    const int size = half ? 2 : 4;
-    std::vector<char> bytes(1 + outputs * stride * size, -1);
-    for (int index = 0; index < outputs * inputs; ++index) {
-      const auto bits = static_cast<std::uint16_t>((0x2400 + generator() % 0xc00) | (generator() & 0x8000));
-      const auto value = static_cast<float>(half_value(bits) * (half ? 1 : 1.0001));
-      char* target = &bytes[1 + (index / inputs * stride + index % inputs) * size];
-      half ? std::memcpy(target, &bits, 2) : std::memcpy(target, &value, 4);
-      weights.push_back(value);
-    }
-    packed = PackedLinear({bytes.data() + 1, half, outputs, inputs, stride}, bias[0]);
-  }
-
-  double affine(std::span<const float> x, int output) const {
-    double sum = bias[0].empty() ? 0 : bias[0][output];
-    for (std::size_t input = 0; input < x.size(); ++input)
-      sum += weights[output * x.size() + input] * x[input];
-    return sum;
-  }
-
-  Matrix bias;
-  std::vector<double> weights;
-  PackedLinear packed;
-};
 
 // One head's output, in float64.
 std::vector<double> reference_head(const float* query, std::span<const float* const> keys, int value_offset,
@@ -178,8 +62,8 @@ TEST_CASE("kernels: a row's bits do not depend on other rows, its position or th
   on_each_instruction_set([](const Kernels& kernels) {
     constexpr int kRows = 101, kInputs = 301, kOutputs = 203;
     ThreadPool pools[] = {ThreadPool(1), ThreadPool(2), ThreadPool(5)};
-    for (int variant = 0; variant < 8; ++variant) {
-      const RandomLayer layer(kOutputs, kInputs, variant & 4, true);
+    for (int variant = 0; variant < 12; ++variant) {
+      const RandomLayer layer(kOutputs, kInputs, false, true, static_cast<Precision>(variant / 4));
       const Activation activation = kActivations[variant % 4];
       const Matrix x(kRows, kInputs), residual(kRows, kOutputs), alone(kRows, kOutputs);
       for (int row = 0; row < kRows; ++row) {
@@ -248,6 +132,56 @@ TEST_CASE("kernels: every fp16 weight is widened exactly") {
   });
 }
 
+TEST_CASE("kernels: fp32 weights are rounded to the nearest fp16 value, unless they are too large") {
+  const float weights[] = {1 + 0x1p-11f, 1 + 0x3p-11f, -1.0006f, 0x1.8p-24f, 65504, -70000};
+  const std::vector<float> expected = {1, 1 + 0x1p-9f, -1 - 0x1p-10f, 0x1p-23f, 65504};
+  ThreadPool pool(1);
+  const float one = 1;
+  std::vector<float> y(5);
+  linear(pool, PackedLinear({weights, false, 5, 1, 1}, {}, Precision::kFp16), {&one, 0}, {y.data(), 0}, 1);
+  CHECK(y == expected);
+  CHECK_THROWS_WITH(PackedLinear({weights, false, 6, 1, 1}, {}, Precision::kFp16),
+                    "a weight of -70000 does not fit in fp16: use fp32");
+}
+
+TEST_CASE("kernels: the vector kernels match the portable ones") {
+  if (!simd_kernels()) return;
+  const auto compare = [](int rows, int columns, const auto& run) {
+    const Matrix actual(rows, columns), expected(rows, columns);
+    run(*simd_kernels(), actual.view);
+    run(portable_kernels(), expected.view);
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; ++column)
+        require_close(actual[row][column], expected[row][column], 1e-5);
+    }
+  };
+  ThreadPool pool(2);
+  for (const int width : {0, 3, 40, 203}) {
+    for (const int rows : {1, 2, 3, 4, 5, 6, 23}) {
+      INFO(rows, " rows of ", width);
+      const Matrix x(rows, 2 * width), residual(rows, 37), terms(2, width);
+      for (int variant = 0; variant < 12; ++variant) {
+        CAPTURE(variant);
+        const RandomLayer layer(37, width, false, true, static_cast<Precision>(variant / 4));
+        compare(rows, 37, [&](const Kernels& kernels, Rows y) {
+          linear(kernels, pool, layer.packed, x.view, y, rows, {kActivations[variant % 4], residual.view});
+        });
+      }
+      if (width == 0) continue;
+      compare(rows, width, [&](const Kernels& kernels, Rows y) {
+        kernels.layer_norm(x.view, y, rows, terms[0], terms[1]);
+      });
+      std::vector<const float*> keys;
+      for (int row = 0; row < rows; ++row) keys.push_back(x.view[row]);
+      const int heads = width == 203 ? 7 : 1;
+      std::vector<float> scratch(attention_scratch_size(rows, heads));
+      compare(1, width, [&](const Kernels& kernels, Rows y) {
+        kernels.attend(terms.view[0], keys, width, heads, width / heads, {}, y.data, scratch.data());
+      });
+    }
+  }
+}
+
 TEST_CASE("kernels: a bias or stride that does not fit the weights is refused") {
   const float values[6] = {};
   CHECK_THROWS_AS(PackedLinear({values, false, 2, 3, 3}, values), ardy::Error);
@@ -309,5 +243,10 @@ TEST_CASE("kernels: attend matches float64, and may overwrite its query") {
 TEST_CASE("kernels: the instruction set follows the processor and ARDY_CPU_KERNELS") {
   const char* request = std::getenv("ARDY_CPU_KERNELS");
   const bool forced = request && std::string(request) == "portable";
-  CHECK(std::string(instruction_set()) == (avx2_kernels() && !forced ? "avx2" : "portable"));
+#ifdef __aarch64__
+  const char* best = "neon";
+#else
+  const char* best = simd_kernels() ? "avx2" : "portable";
+#endif
+  CHECK(std::string(instruction_set()) == (forced ? "portable" : best));
 }

@@ -3,37 +3,56 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "cpu/kernels/avx2.h"
 #include "cpu/kernels/portable.h"
+#include "cpu/kernels/simd.h"
 
-#ifdef ARDY_HAS_AVX2_KERNELS
+#if defined(ARDY_SIMD) && defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(ARDY_SIMD) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 namespace ardy::cpu {
 
 const Kernels& portable_kernels() {
-  static constexpr Kernels kPortable{"portable", portable::linear_block, portable::layer_norm,
-                                     portable::attend};
+  static constexpr Kernels kPortable{"portable",           portable::linear_block, portable::quantize,
+                                     portable::int8_block, portable::layer_norm,   portable::attend};
   return kPortable;
 }
 
-const Kernels* avx2_kernels() {
-#ifdef ARDY_HAS_AVX2_KERNELS
-  static constexpr Kernels kAvx2{"avx2", avx2::linear_block, avx2::layer_norm, avx2::attend};
+const Kernels* simd_kernels() {
+#if defined(ARDY_SIMD) && defined(__x86_64__)
+  static constexpr Kernels kAvx2{"avx2",           simd::linear_block, simd::quantize,
+                                 simd::int8_block, simd::layer_norm,   simd::attend};
   // Clang's __builtin_cpu_supports knows F16C only from version 19 on.
   unsigned eax, ebx, ecx, edx;
   const bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
-  if (has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &kAvx2;
+  return has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kAvx2 : nullptr;
+#elif defined(ARDY_SIMD)
+#if defined(__ARM_FEATURE_DOTPROD)
+  const bool has_dot = true;
+#elif defined(__linux__)
+  const bool has_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  const bool has_dot = false;
 #endif
+  static const Kernels neon{"neon",
+                            simd::linear_block,
+                            has_dot ? simd::quantize : portable::quantize,
+                            has_dot ? simd::int8_block : portable::int8_block,
+                            simd::layer_norm,
+                            simd::attend};
+  return &neon;
+#else
   return nullptr;
+#endif
 }
 
 const Kernels& active_kernels() {
   static const Kernels* const chosen = [] {
     const char* request = std::getenv("ARDY_CPU_KERNELS");
-    const Kernels* avx2 = request && std::string_view(request) == "portable" ? nullptr : avx2_kernels();
-    return avx2 ? avx2 : &portable_kernels();
+    const Kernels* best = request && std::string_view(request) == "portable" ? nullptr : simd_kernels();
+    return best ? best : &portable_kernels();
   }();
   return *chosen;
 }

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "cpu/kernels/attention.h"
+#include "cpu/kernels/int8.h"
 #include "cpu/kernels/linear.h"
 #include "cpu/kernels/norm.h"
 
 namespace ardy::cpu {
 
-// "avx2" (with FMA and F16C) or "portable": the best that this processor runs, chosen on first use.
-// Setting the environment variable ARDY_CPU_KERNELS to "portable" forces the latter.
+// "avx2" (with FMA and F16C), "neon" or "portable": the best that this processor runs, chosen on first use.
+// Setting the environment variable ARDY_CPU_KERNELS to "portable" forces the last.
 const char* instruction_set();
 
 // One thread's share of a linear(): `rows` rows against the panels [first_panel, end_panel).
@@ -15,6 +16,7 @@ const char* instruction_set();
 struct LinearBlock {
   const PackedLinear& layer;
   ConstRows x;
+  QuantizedRows quantized;  // x, if the layer is int8
   Rows y;
   Epilogue epilogue;
   int rows;
@@ -26,13 +28,15 @@ struct LinearBlock {
 struct Kernels {
   const char* name;
   void (*linear_block)(const LinearBlock& block);
+  void (*quantize)(ConstRows x, int rows, int inputs, QuantizedRows out);
+  void (*int8_block)(const LinearBlock& block);
   decltype(&cpu::layer_norm) layer_norm;
   decltype(&cpu::attend) attend;
 };
 
 const Kernels& portable_kernels();
-// Null where the processor cannot run them.
-const Kernels* avx2_kernels();
+// AVX2 or NEON. Null where the processor runs neither.
+const Kernels* simd_kernels();
 const Kernels& active_kernels();
 
 // linear() on the given instruction set.

@@ -17,8 +17,9 @@ using Sums = float[kPanelWidth];
 
 // The fp32 weights [count, kPanelWidth] of a panel from input `first` on, in `buffer` if they need widening.
 const float* weight_slice(const PackedLinear& layer, int panel, int first, int count, float* buffer) {
-  if (!layer.half()) return static_cast<const float*>(layer.panel(panel)) + first * kPanelWidth;
-  const auto* halves = static_cast<const std::uint16_t*>(layer.panel(panel)) + first * kPanelWidth;
+  if (layer.precision() == Precision::kFp32)
+    return static_cast<const float*>(layer.panel(panel)) + first * kPanelWidth;
+  const auto* halves = static_cast<const Half*>(layer.panel(panel)) + first * kPanelWidth;
   for (int index = 0; index < count * kPanelWidth; ++index) buffer[index] = widen(halves[index]);
   return buffer;
 }
@@ -88,6 +89,26 @@ void linear_batch(const LinearBlock& block, int panel, int first_row, int rows) 
   for (int row = 0; row < rows; ++row) finish(block, sums[row], first_row + row, panel);
 }
 
+void int8_row(const LinearBlock& block, int panel, int row) {
+  const PackedLinear& layer = block.layer;
+  const auto* weights = static_cast<const std::int8_t*>(layer.panel(panel));
+  const std::uint8_t* codes = block.quantized[row];
+  std::int32_t products[kPanelWidth] = {};
+  for (int input = 0; input < layer.inputs(); input += 4, codes += 4, weights += 4 * kPanelWidth) {
+    for (int lane = 0; lane < kPanelWidth; ++lane) {
+      for (int part = 0; part < 4; ++part) products[lane] += codes[part] * weights[4 * lane + part];
+    }
+  }
+  const auto [zero, step] = block.quantized.scales[row];
+  Sums sums;
+  for (int lane = 0; lane < kPanelWidth; ++lane) {
+    sums[lane] =
+        multiply_add(static_cast<float>(products[lane]), step * layer.panel_steps(panel)[lane],
+                     multiply_add(zero, layer.panel_totals(panel)[lane], layer.panel_bias(panel)[lane]));
+  }
+  finish(block, sums, row, panel);
+}
+
 }  // namespace
 
 void linear_block(const LinearBlock& block) {
@@ -95,6 +116,28 @@ void linear_block(const LinearBlock& block) {
     for (int row = 0; row < block.rows; row += kBatchRows) {
       linear_batch(block, panel, row, std::min(kBatchRows, block.rows - row));
     }
+  }
+}
+
+void quantize(ConstRows x, int rows, int inputs, QuantizedRows out) {
+  for (int row = 0; row < rows; ++row) {
+    const float* in = x[row];
+    float low = 0, high = 0;
+    for (int column = 0; column < inputs; ++column) {
+      low = std::min(low, in[column]);
+      high = std::max(high, in[column]);
+    }
+    const float step = code_step(low, high) + sum_of(inputs, [=](int column) { return in[column] * 0; });
+    std::transform(in, in + inputs, out[row], [low, per_step = 1 / step](float value) {
+      return low_byte_of_nearest((value - low) * per_step);
+    });
+    out.scales[row] = {low, step};
+  }
+}
+
+void int8_block(const LinearBlock& block) {
+  for (int panel = block.first_panel; panel < block.end_panel; ++panel) {
+    for (int row = 0; row < block.rows; ++row) int8_row(block, panel, row);
   }
 }
 

@@ -52,6 +52,11 @@ inline float widen(std::uint16_t half) {
 #endif
 }
 
+// Rounds ties to even. Unlike a cast, it is defined for every float.
+inline std::uint8_t low_byte_of_nearest(float x) {
+  return static_cast<std::uint8_t>(std::bit_cast<std::uint32_t>(x + 0x1.8p23f));
+}
+
 template <std::size_t kTerms>
 float polynomial(const float (&coefficients)[kTerms], float x) {
   float sum = coefficients[0];

@@ -11,7 +11,7 @@ _PROFILES = [{"rows": Extent(1, 1, 4)}, {"rows": Extent(5, 32, 128)}]
 
 
 class CausalFamily:
-    cpu_precisions: tuple[str, ...] = ("fp32",)
+    cpu_precisions: tuple[str, ...] = ("fp32", "int8")
     gpu_precision = "fp32"
     most_threads = 4
 
@@ -19,7 +19,7 @@ class CausalFamily:
         self._folder = folder
 
     def on_cpu(self, precision: str, threads: int) -> _core.Model:
-        return _core.load_causal_on_cpu(self._folder.path, threads)
+        return _core.load_causal_on_cpu(self._folder.path, threads, precision)
 
     def on_graphs(self, runtime: _core.GraphRuntime) -> _core.Model:
         return _core.load_causal_on_graphs(self._folder.path, runtime)

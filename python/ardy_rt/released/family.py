@@ -31,7 +31,7 @@ def _cached_graph(name: str, graph: bytes) -> Path:
 
 
 class ReleasedFamily:
-    cpu_precisions: tuple[str, ...] = ("fp32",)
+    cpu_precisions: tuple[str, ...] = ("fp32", "fp16", "int8")
     gpu_precision = "fp16"
     most_threads = 16
 
@@ -41,7 +41,7 @@ class ReleasedFamily:
     def on_cpu(self, precision: str, threads: int) -> _core.Model:
         checkpoint = self._checkpoint
         return _core.load_released_on_cpu(
-            checkpoint.description(), checkpoint.denoiser_path, checkpoint.tokenizer_path, threads
+            checkpoint.description(), checkpoint.denoiser_path, checkpoint.tokenizer_path, threads, precision
         )
 
     def on_graphs(self, runtime: _core.GraphRuntime) -> _core.Model:
