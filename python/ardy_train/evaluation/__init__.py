@@ -1,0 +1,1 @@
+"""Measures a model's motion beside real motion."""

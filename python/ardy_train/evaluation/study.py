@@ -1,0 +1,117 @@
+"""What every part of an evaluation shares: the model, the real motion and the evaluator."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ardy_rt import ArdyError, Model, Motion
+from ardy_rt.options import Options, Timeline
+from ardy_rt.text.encoders import Encode
+from ardy_train.data.clip import Clip
+from ardy_train.data.corpus import Corpus
+from ardy_train.evaluation.evaluator_training import trained_evaluator
+from ardy_train.evaluation.excerpts import SHORTEST, Excerpt, captioned_spans
+from ardy_train.evaluation.scores import MOST_CANDIDATES, r_precision
+from ardy_train.evaluation.wordings import own_wordings, unseen_wordings
+from ardy_train.humanoid import FPS, HUMANOID
+
+_SETTLING_FRAMES = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`samples` is how many times each generated figure is measured. `steps` and `guidance` go to the model."""
+
+    samples: int = 20
+    seed: int = 0
+    steps: int | None = None
+    guidance: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """Generated motion to set beside a real excerpt."""
+
+    action: str
+    prompt: str
+    frames: int
+    seed: int
+
+
+def check_model(model: Model) -> None:
+    skeleton = model.skeleton
+    same_body = skeleton.names == HUMANOID.names and np.allclose(
+        skeleton.offsets, HUMANOID.offsets, atol=1e-3
+    )
+    if not same_body or model.fps != FPS:
+        raise ArdyError(
+            f"only models on ardy-rt's own skeleton at {FPS} fps can be evaluated, and this one has another: "
+            f"{len(skeleton)} joints at {model.fps:g} fps"
+        )
+
+
+def as_motion(clip: Clip) -> Motion:
+    return Motion(HUMANOID, FPS, clip.root, clip.rotations, clip.contacts)
+
+
+def as_clip(motion: Motion) -> Clip:
+    return Clip("", motion.text, motion.root_positions, motion.rotations)
+
+
+def new_seed(random: np.random.Generator) -> int:
+    return int(random.integers(2**31))
+
+
+class Study:
+    def __init__(
+        self, model: Model, training: Corpus, held_out: Corpus, encode: Encode, settings: Settings
+    ) -> None:
+        check_model(model)
+        self.model, self.settings = model, settings
+        self.training_clips = training.clips
+        self.training = captioned_spans(training)
+        self.held_out = captioned_spans(held_out, without=training.clips)
+        if not self.training:
+            raise ArdyError(f"the training data has no captioned motion that lasts {SHORTEST / FPS} s")
+        self.actions = {name: training.actions[name] for name in self.training}
+        self.actions |= {name: held_out.actions[name] for name in self.held_out if name not in self.training}
+        self.wordings, self.unseen = own_wordings(self.actions), unseen_wordings(self.actions)
+
+        encode = cache(encode)
+        self.evaluator = trained_evaluator(self.training, self.wordings, encode)
+        self.rows = {name: row for row, name in enumerate(self.actions)}
+        self._sentences = np.stack([encode(self.wordings[name][0]) for name in self.actions])
+        self.captions = self.evaluator.captions(self._sentences).numpy()
+        self.candidates = min(len(self.actions), MOST_CANDIDATES)
+
+    def random(self, purpose: str) -> np.random.Generator:
+        """Independent of the model and of other purposes, so that two models are asked for the same things."""
+        return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
+
+    def training_like(self, action: str) -> list[Excerpt]:
+        """Training's spans of `action`, or if it has none, of the action whose caption is nearest in meaning."""
+        if action in self.training:
+            return self.training[action]
+        closeness = self._sentences @ self._sentences[self.rows[action]]
+        return self.training[max(self.training, key=lambda name: closeness[self.rows[name]])]
+
+    def generate(self, prompt: str | Timeline, frames: int, options: Options) -> Motion:
+        settings: Options = {"steps": self.settings.steps, "guidance": self.settings.guidance}
+        return self.model.generate(prompt, frames / FPS, **(settings | options))
+
+    def perform(self, requests: Sequence[Request], cleanup: bool = True) -> list[Clip]:
+        """Like real spans, these show a lasting action in full swing and a single one from its start."""
+        clips = []
+        for request in requests:
+            first = 0 if self.actions[request.action].single else _SETTLING_FRAMES
+            options: Options = {"seed": request.seed, "cleanup": cleanup}
+            motion = self.generate(request.prompt, first + request.frames, options)
+            clips.append(as_clip(motion).part(first, len(motion)))
+        return clips
+
+    def precision(self, clips: Sequence[Clip], actions: Sequence[str], top: int) -> float:
+        answers = [self.rows[action] for action in actions]
+        return r_precision(self.evaluator.embed(clips), self.captions, answers, top)
