@@ -1,23 +1,26 @@
 """How closely a model follows constraints, with and without clean-up.
 
-python benchmarks/control.py [--model FOLDER] [--seeds N]
+python benchmarks/control.py [--model FOLDER] [--seeds N] [--capture FOLDER]
 """
 
 import argparse
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 import ardy_rt
-from ardy_rt import Constraint, JointTarget, Keyframe, Motion, Trajectory, Waypoint
+from ardy_rt import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
+from ardy_train.evaluation.physical import foot_slide, slowest_foot_speeds
+from ardy_train.humanoid import FPS
 
 Doubles = NDArray[np.float64]
 Case = Callable[[int], tuple[str, float, list[Constraint]]]
 
-FEET = ("LeftFoot", "LeftToeBase", "RightFoot", "RightToeBase")
 SECONDS = 10.0
 GAITS = {1.2: "a person walks", 3.0: "a person runs"}  # by speed in m/s
+SPEED_MARGINS = {1.2: 0.2, 3.0: 0.4}  # within which real motion counts as that gait
 RADIUS = 1.5  # of the tightest curve; 6 m/s² at 3 m/s
 CURVES: dict[str, Callable[[Doubles], Doubles]] = {
     # The share of the tightest curvature, by distance in units of its radius.
@@ -27,10 +30,34 @@ CURVES: dict[str, Callable[[Doubles], Doubles]] = {
 }
 
 
-def foot_slide(motion: Motion) -> float:
-    """The mean ground speed, in m/s, of whichever foot joint is slowest in each frame."""
-    feet = motion.positions[:, [motion.skeleton.index(name) for name in FEET]][..., ::2]
-    return float(np.linalg.norm(np.diff(feet, axis=0), axis=-1).min(axis=1).mean() * motion.fps)
+class RealTurns:
+    """Every frame of plain walking and running in the public capture, from all splits."""
+
+    def __init__(self, folder: Path) -> None:
+        # These need the extra "train", which the rest of this script does not.
+        from ardy_train.data.actions import travelling
+        from ardy_train.data.measures import Measures
+        from ardy_train.data.mocap_sets import read_sets
+
+        frames = []
+        for clip in read_sets(folder) + read_sets(folder, held_out=True):
+            measures = Measures(clip)
+            columns = measures.forward[:-1], np.abs(measures.turn[:-1]), slowest_foot_speeds(clip.positions)
+            frames.append(np.column_stack(columns)[travelling(measures)[:-1]])
+        self._speeds, self._turn_rates, self._slides = np.concatenate(frames).T
+
+    def beside(self, curve: str, speed: float) -> str:
+        """The foot slide of frames near `speed` that turn at least 0.6 times as fast as the curve does on average."""
+        curvatures = np.abs(CURVES[curve](np.arange(0, SECONDS, 0.01) * speed / RADIUS)) / RADIUS
+        least_turn = 0.6 * curvatures.mean() * speed
+        alike = (np.abs(self._speeds - speed) <= SPEED_MARGINS[speed]) & (self._turn_rates > least_turn)
+        if alike.sum() < FPS:
+            return "too little"
+        return f"{self._slides[alike].mean():.2f} ({alike.sum() / FPS:.0f} s above {least_turn:.1f} rad/s)"
+
+
+def case_name(curve: str, speed: float) -> str:
+    return f"{curve}, {speed} m/s"
 
 
 def path(curve: str, speed: float) -> Trajectory:
@@ -73,7 +100,7 @@ def cases(model: ardy_rt.Model) -> Iterator[tuple[str, Case]]:
 
     for speed in GAITS:
         for curve in CURVES:
-            yield f"{curve}, {speed} m/s", follow(curve, speed)
+            yield case_name(curve, speed), follow(curve, speed)
     yield "waypoints, walking", lambda seed: ("a person walks", SECONDS, waypoints(seed))
     yield "keyframe from another walk", keyframe("walk", ("walk",))
     yield "keyframe of another action", keyframe("stand", ("wave", "crouch", "box", "talk", "dance"))
@@ -86,10 +113,19 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--guidance", type=float, nargs=2)
+    parser.add_argument(
+        "--capture", type=Path, help="the public capture sets, to show real turns beside the curves"
+    )
     arguments = parser.parse_args()
     model = ardy_rt.load(arguments.model, threads=1)
-    print("| Constraint | Miss, cm: mean (worst) | With clean-up | Foot slide, m/s | With clean-up |")
-    print("|---|---|---|---|---|")
+    titles = ["Constraint", "Miss, cm: mean (worst)", "With clean-up", "Foot slide, m/s", "With clean-up"]
+    real = {}
+    if arguments.capture:
+        turns = RealTurns(arguments.capture)
+        real = {case_name(curve, speed): turns.beside(curve, speed) for speed in GAITS for curve in CURVES}
+        titles.append("In real turns")
+    print("|", " | ".join(titles), "|")
+    print("|---" * len(titles) + "|")
     for name, case in cases(model):
         misses, slides = [], []
         for cleanup in (False, True):
@@ -107,7 +143,10 @@ def main() -> None:
             ]
             errors = 100 * np.array([motion.constraint_errors for motion in motions])
             misses.append(f"{errors.mean():.1f} ({errors.max():.1f})")
-            slides.append(f"{np.mean([foot_slide(motion) for motion in motions]):.2f}")
+            slide = np.mean([foot_slide(motion.positions, model.skeleton, model.fps) for motion in motions])
+            slides.append(f"{slide:.2f}")
+        if real:
+            slides.append(real.get(name, ""))
         print("|", " | ".join([name, *misses, *slides]), "|")
 
 

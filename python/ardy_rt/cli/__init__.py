@@ -12,6 +12,7 @@ from ardy_rt.errors import ArdyError
 _COMMANDS = {
     "generate": "turn a prompt into an animation file",
     "demo": "direct a live character and a crowd in the browser",
+    "eval": "measure a model's motion beside real motion",
     "export": "turn a training run into a model folder, or build TensorRT engines",
     "info": "show which backends this machine can run",
     "embed": "encode prompts into a prompt bank",

@@ -35,11 +35,11 @@ def _sample_action(study: Study, name: str) -> ActionSamples:
         column: sample(spans.get(name, []), _MOST_EXCERPTS, random)
         for column, spans in (("held_out", study.held_out), ("training", study.training))
     }
-    lengths = [len(excerpt) for excerpts in real.values() for excerpt in excerpts]
+    likes = real["held_out"] + real["training"]
     prompt, unseen = study.wordings[name][0], study.unseen.get(name, [])
     requests = [
-        Request(name, prompt, int(length), new_seed(random))
-        for length in random.choice(lengths, study.settings.samples)
+        Request(likes[index], prompt, new_seed(random))
+        for index in random.integers(len(likes), size=study.settings.samples)
     ]
     reworded = [
         replace(each, prompt=unseen[index % len(unseen)]) for index, each in enumerate(requests) if unseen

@@ -18,7 +18,7 @@ from ardy_train.evaluation.report import Table, as_json, markdown, plain_text
 from ardy_train.evaluation.sheet import contact_sheet
 from ardy_train.evaluation.study import Study
 
-FIGURES, TABLES, SHEET = "evaluation.json", "evaluation.md", "contact-sheet.png"
+FILES = FIGURES, TABLES, SHEET = "evaluation.json", "evaluation.md", "contact-sheet.png"
 _FORMAT_VERSION = 1
 
 

@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from ardy_train.data.clip import Clip
-from ardy_train.data.corpus import Corpus
+from ardy_train.data.corpus import SHORTEST_SPAN, Corpus, Span
 
-SHORTEST, LONGEST = 11, 40  # frames
+SHORTEST, LONGEST = SHORTEST_SPAN, 40  # frames
 _TRIES = 20
 
 
@@ -24,14 +24,14 @@ def source_of(clip: Clip) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
-    """Frames `start` to `stop` of `whole`, which show `action`. `odds` are those of `corpus.Span`."""
+    """Frames `start` to `stop` of `whole`, out of a `span` that shows `action`."""
 
     action: str
     whole: Clip
     source: bytes
+    span: Span
     start: int
     stop: int
-    odds: float
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -39,6 +39,10 @@ class Excerpt:
     @property
     def take(self) -> str:
         return self.whole.name
+
+    @property
+    def odds(self) -> float:
+        return self.span.odds
 
     @cached_property
     def clip(self) -> Clip:
@@ -66,7 +70,7 @@ def captioned_spans(corpus: Corpus, without: Iterable[Clip] = ()) -> Spans:
     sources = [source_of(clip) for clip in corpus.clips]
     spans = {
         name: [
-            Excerpt(name, corpus.clips[span.clip], sources[span.clip], span.start, span.stop, span.odds)
+            Excerpt(name, corpus.clips[span.clip], sources[span.clip], span, span.start, span.stop)
             for span in action.spans
             if span.stop - span.start >= SHORTEST and sources[span.clip] not in banned
         ]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from statistics import fmean
 
+import numpy as np
+
 from ardy_rt.skeleton import Floats
 from ardy_train.data.clip import Clip
 from ardy_train.evaluation import switching
@@ -44,6 +46,10 @@ def _real_sample(study: Study, spans: Spans) -> list[Excerpt]:
     ]
 
 
+def _score(value: Callable[[], float], count: int, fewest: int = _FEWEST_EXCERPTS) -> Cell:
+    return Figure(value(), count) if count >= fewest else too_few(count)
+
+
 class _Comparison:
     """`pattern` is the real sample that all the others are made to match."""
 
@@ -52,7 +58,7 @@ class _Comparison:
         held_out = _real_sample(study, study.held_out)
         self.has_held_out = len(held_out) >= _FEWEST_EXCERPTS
         self.pattern = held_out if self.has_held_out else _real_sample(study, study.training)
-        self.answers = [study.rows[excerpt.action] for excerpt in self.pattern]
+        self.answers = np.array([study.rows[excerpt.action] for excerpt in self.pattern])
         self.pairs = comparable_pairs(self.pattern)
 
         random = study.random("training samples")
@@ -79,8 +85,7 @@ class _Comparison:
         for _ in range(self.study.settings.samples):
             prompts = {name: texts[int(random.random() * len(texts))] for name, texts in wordings.items()}
             requests = [
-                Request(excerpt.action, prompts[excerpt.action], len(excerpt), new_seed(random))
-                for excerpt in self.pattern
+                Request(excerpt, prompts[excerpt.action], new_seed(random)) for excerpt in self.pattern
             ]
             clips = self.study.perform(requests, cleanup)
             samples.append(_Sample(clips, self.study.evaluator.embed(clips), self.pairs))
@@ -94,10 +99,6 @@ class _Comparison:
             for column, samples in (self.columns | replaced).items()
         }
 
-    def _score(self, value: Callable[[], float], fewest: int = _FEWEST_EXCERPTS) -> Cell:
-        count = len(self.pattern)
-        return Figure(value(), count) if count >= fewest else too_few(count)
-
     def fid(self, reference: str) -> dict[str, Cell]:
         references = self.columns[reference]
         if isinstance(references, Missing):
@@ -105,29 +106,38 @@ class _Comparison:
 
         def measure(ours: _Sample) -> Cell:
             distances = (frechet_distance(ours.embeddings, theirs.embeddings) for theirs in references)
-            return self._score(lambda: fmean(distances), _FEWEST_FOR_FID)
+            return _score(lambda: fmean(distances), len(ours.clips), _FEWEST_FOR_FID)
 
         return self.cells(measure, **{reference: _REFERENCE})
 
-    def precision(self, top: int, **replaced: list[_Sample] | Missing) -> dict[str, Cell]:
+    def precision(
+        self, top: int, kept: list[int] | slice = slice(None), **replaced: list[_Sample] | Missing
+    ) -> dict[str, Cell]:
+        """Over the `kept` excerpts of each sample."""
+        answers, captions = self.answers[kept], self.study.captions
+
         def measure(each: _Sample) -> Cell:
             if self.study.candidates < 2 * top:
                 return Missing("too few actions")
-            return self._score(lambda: r_precision(each.embeddings, self.study.captions, self.answers, top))
+            return _score(lambda: r_precision(each.embeddings[kept], captions, answers, top), len(answers))
 
         return self.cells(measure, training=_TRAINED_ON, **replaced)
 
     def unseen_precision(self) -> dict[str, Cell]:
         """Scored against the plain captions, so that it tests the model's reading and not the evaluator's."""
-        unseen = self.study.unseen
-        if any(excerpt.action not in unseen for excerpt in self.pattern):
+        kept = [index for index, excerpt in enumerate(self.pattern) if excerpt.action in self.study.unseen]
+        if not kept:
             return dict.fromkeys(self.columns, Missing("none kept back"))
+        wordings = self.study.wordings | self.study.unseen
         return self.precision(
-            1, model=self._generated(unseen, True), no_cleanup=self._generated(unseen, False)
+            1,
+            kept,
+            model=self._generated(wordings, cleanup=True),
+            no_cleanup=self._generated(wordings, cleanup=False),
         )
 
     def diversity(self) -> dict[str, Cell]:
-        return self.cells(lambda each: self._score(lambda: diversity(each.embeddings)))
+        return self.cells(lambda each: _score(lambda: diversity(each.embeddings), len(each.clips)))
 
     def fault(self, fault: Fault) -> dict[str, Cell]:
         return self.cells(lambda each: fault.of(each.clips))

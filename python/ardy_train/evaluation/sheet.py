@@ -14,8 +14,8 @@ from ardy_train.humanoid import FPS
 
 _FRAMES = 5
 _PICTURE = (104, 140)
-_LABEL_HEIGHT, _GAP = 22, 10
-_STRIP = (_FRAMES * _PICTURE[0] + _GAP, _LABEL_HEIGHT + _PICTURE[1])
+_LABEL_HEIGHT, _GAP = 20, 14
+_STRIP = (_FRAMES * _PICTURE[0] + _GAP, _LABEL_HEIGHT + _PICTURE[1] + _GAP)
 _ACTIONS_ACROSS = 2
 _GENERATED, _REAL = (20, 70, 160), (90, 90, 90)
 
@@ -23,7 +23,9 @@ _GENERATED, _REAL = (20, 70, 160), (90, 90, 90)
 def _strip(clip: Clip, label: str, colour: tuple[int, int, int]) -> Image.Image:
     strip = Image.new("RGB", _STRIP, "white")
     text = f"{textwrap.shorten(label, 60, placeholder='...')} ({len(clip) / FPS:.1f} s)"
-    ImageDraw.Draw(strip).text((3, 4), text, colour, ImageFont.load_default(14))
+    draw = ImageDraw.Draw(strip)
+    draw.rectangle((0, 0, _STRIP[0] - _GAP - 1, _LABEL_HEIGHT), colour)
+    draw.text((4, 2), text, "white", ImageFont.load_default(14))
     renderer = Renderer(as_motion(clip), _PICTURE)
     for column, frame in enumerate(np.linspace(0, len(clip) - 1, _FRAMES).astype(int).tolist()):
         strip.paste(renderer.render(frame), (column * _PICTURE[0], _LABEL_HEIGHT))

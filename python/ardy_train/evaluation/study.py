@@ -33,15 +33,15 @@ class Settings:
 
 @dataclass(frozen=True)
 class Request:
-    """Generated motion to set beside a real excerpt."""
+    """Generated motion to set beside the real excerpt `like`."""
 
-    action: str
+    like: Excerpt
     prompt: str
-    frames: int
     seed: int
 
 
-def check_model(model: Model) -> None:
+def check_model(model: Model, settings: Settings) -> None:
+    """Raises ArdyError if it cannot be evaluated, or not with these settings."""
     skeleton = model.skeleton
     same_body = skeleton.names == HUMANOID.names and np.allclose(
         skeleton.offsets, HUMANOID.offsets, atol=1e-3
@@ -51,6 +51,7 @@ def check_model(model: Model) -> None:
             f"only models on ardy-rt's own skeleton at {FPS} fps can be evaluated, and this one has another: "
             f"{len(skeleton)} joints at {model.fps:g} fps"
         )
+    model.generate(None, 1 / FPS, steps=settings.steps, guidance=settings.guidance)
 
 
 def as_motion(clip: Clip) -> Motion:
@@ -69,7 +70,7 @@ class Study:
     def __init__(
         self, model: Model, training: Corpus, held_out: Corpus, encode: Encode, settings: Settings
     ) -> None:
-        check_model(model)
+        check_model(model, settings)
         self.model, self.settings = model, settings
         self.training_clips = training.clips
         self.training = captioned_spans(training)
@@ -82,10 +83,12 @@ class Study:
 
         encode = cache(encode)
         self.evaluator = trained_evaluator(self.training, self.wordings, encode)
-        self.rows = {name: row for row, name in enumerate(self.actions)}
-        self._sentences = np.stack([encode(self.wordings[name][0]) for name in self.actions])
+        plainest = {name: wordings[0] for name, wordings in self.wordings.items()}
+        row_of = {text: row for row, text in enumerate(dict.fromkeys(plainest.values()))}
+        self.rows = {name: row_of[text] for name, text in plainest.items()}  # of `captions`
+        self._sentences = np.stack([encode(text) for text in row_of])
         self.captions = self.evaluator.captions(self._sentences).numpy()
-        self.candidates = min(len(self.actions), MOST_CANDIDATES)
+        self.candidates = min(len(row_of), MOST_CANDIDATES)
 
     def random(self, purpose: str) -> np.random.Generator:
         """Independent of the model and of other purposes, so that two models are asked for the same things."""
@@ -103,12 +106,13 @@ class Study:
         return self.model.generate(prompt, frames / FPS, **(settings | options))
 
     def perform(self, requests: Sequence[Request], cleanup: bool = True) -> list[Clip]:
-        """Like real spans, these show a lasting action in full swing and a single one from its start."""
+        """Like real spans, these show a lasting action in full swing and a single one at the same stage."""
         clips = []
         for request in requests:
-            first = 0 if self.actions[request.action].single else _SETTLING_FRAMES
+            like = request.like
+            first = like.start - like.span.start if self.actions[like.action].single else _SETTLING_FRAMES
             options: Options = {"seed": request.seed, "cleanup": cleanup}
-            motion = self.generate(request.prompt, first + request.frames, options)
+            motion = self.generate(request.prompt, first + len(like), options)
             clips.append(as_clip(motion).part(first, len(motion)))
         return clips
 

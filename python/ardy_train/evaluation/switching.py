@@ -40,7 +40,7 @@ def switch_time(study: Study, features: Floats, change: Change) -> float:
     near_misses = min(2, len(study.captions) // 10)
     shown = rivals(windows, study.captions, [new] * len(windows)) <= near_misses
     shown &= windows @ study.captions[new] > windows @ study.captions[old]
-    if shown[0]:
+    if shown[0] or old == new:
         return math.nan
     held = sliding_window_view(shown, _HOLD).all(axis=1)
     return max(float(starts[held.argmax()] + _WINDOW / 2 - BEFORE) / FPS, 0.0) if held.any() else math.inf

@@ -25,6 +25,6 @@ def unseen_wordings(actions: Mapping[str, Action]) -> Wordings:
     return {
         name: unseen
         for name, action in actions.items()
-        if action.captions == trained.get(name)
-        if (unseen := [caption for caption in kept_back[name] if caption not in seen])
+        if set(action.captions) & set(trained.get(name, []))
+        if (unseen := [caption for caption in kept_back.get(name, []) if caption not in seen])
     }
