@@ -49,7 +49,7 @@ def tiny_export(tiny_folder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def small_checkpoint(tmp_path_factory):
     """A checkpoint in NVIDIA's layout, with random weights and awkward sizes."""
-    from ardy_train.released.random_checkpoint import write_random_checkpoint
+    from ardy_rt.released.random_checkpoint import write_random_checkpoint
     from released_models import small_config
 
     return write_random_checkpoint(tmp_path_factory.mktemp("checkpoint"), small_config())

@@ -18,7 +18,7 @@ from ardy_rt.released.checkpoint import Checkpoint
 from ardy_rt.released.config import Config
 from ardy_rt.released.family import ReleasedFamily
 from ardy_rt.released.figures import figures
-from ardy_train.released.random_checkpoint import write_random_checkpoint
+from ardy_rt.released.random_checkpoint import write_random_checkpoint
 from released_models import BACKENDS, load_on, small_config
 
 ADA = Target(89, None)

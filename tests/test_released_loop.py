@@ -8,7 +8,7 @@ import ardy_rt
 from ardy_rt import ArdyError, JointTarget, Keyframe, Trajectory, Waypoint, _core
 from ardy_rt.released.checkpoint import Checkpoint
 from ardy_rt.released.config import TransformerSizes
-from ardy_train.released.random_checkpoint import write_random_checkpoint
+from ardy_rt.released.random_checkpoint import write_random_checkpoint
 from ardy_train.released.reference import Reference, Request
 from released_models import (
     BACKENDS,
