@@ -12,6 +12,7 @@ void bind_live_poses(pybind11::module_& module);
 void bind_crowd(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_generator(pybind11::module_& module);
+void bind_stage_clock(pybind11::module_& module);
 void bind_graph_runtime(pybind11::module_& module);
 void bind_gpu(pybind11::module_& module);
 void bind_released(pybind11::module_& module);

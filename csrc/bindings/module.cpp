@@ -25,6 +25,7 @@ PYBIND11_MODULE(_core, module) {
   ardy::bindings::bind_crowd(module);
   ardy::bindings::bind_model(module);
   ardy::bindings::bind_generator(module);
+  ardy::bindings::bind_stage_clock(module);
   ardy::bindings::bind_gpu(module);
   ardy::bindings::bind_graph_runtime(module);
   ardy::bindings::bind_released(module);

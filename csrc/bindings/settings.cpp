@@ -36,7 +36,10 @@ void bind_settings(py::module_& module) {
       .def(py::init(&make_settings), py::arg("model"), py::arg("seed"), py::arg("steps"), py::arg("guidance"),
            py::arg("history_frames"), py::arg("position"), py::arg("heading"), py::arg("start"),
            py::arg("prompts"), py::arg("constraints"), py::arg("noise"), py::arg("cleanup"), py::arg("route"),
-           py::arg("live"));
+           py::arg("live"))
+      .def_property_readonly("steps", [](const Settings& settings) { return settings.sampling.steps; })
+      .def_property_readonly("history_frames",
+                             [](const Settings& settings) { return settings.sampling.history_frames; });
 }
 
 }  // namespace ardy::bindings

@@ -38,6 +38,14 @@ class ReplayDevice final : public GraphDevice {
     submit([this, kernel] { host_.launch(kernel); });
   }
 
+  void begin_stage(const char* name) override {
+    submit([this, name] { host_.begin_stage(name); });
+  }
+
+  void end_stage() override {
+    submit([this] { host_.end_stage(); });
+  }
+
   [[nodiscard]] void* stream() const override { return nullptr; }
 
   void submit(const std::function<void()>& work) override {

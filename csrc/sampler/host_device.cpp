@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "sampler/stage_clock.h"
+
 namespace ardy {
 
 std::byte* HostDevice::allocate(size_t bytes) {
@@ -24,5 +26,9 @@ void HostDevice::launch(const Kernel& kernel) {
       },
       kernel);
 }
+
+void HostDevice::begin_stage(const char* name) { StageClock::begin(name); }
+
+void HostDevice::end_stage() { StageClock::end(); }
 
 }  // namespace ardy
