@@ -13,6 +13,7 @@ _COMMANDS = {
     "generate": "turn a prompt into an animation file",
     "demo": "direct a live character and a crowd in the browser",
     "eval": "measure a model's motion beside real motion",
+    "bench": "measure latency, capacity and memory on this machine",
     "export": "turn a training run into a model folder, or build TensorRT engines",
     "info": "show which backends this machine can run",
     "embed": "encode prompts into a prompt bank",

@@ -1,0 +1,1 @@
+"""What `ardy-rt bench` measures, and how it reports it."""
