@@ -24,7 +24,7 @@ _OPSET = 18
 
 
 @contextmanager
-def _quiet_exporter() -> Iterator[None]:
+def quiet_exporter() -> Iterator[None]:
     """It warns of its own deprecations and of every optional package that is missing."""
     logger = logging.getLogger("torch.onnx")
     level = logger.level
@@ -46,7 +46,7 @@ def _trace(module: GraphModule) -> onnx_ir.Model:
         {index: size.name for index, size in enumerate(shape) if isinstance(size, Axis)}
         for shape in shapes.values()
     ]
-    with _quiet_exporter():
+    with quiet_exporter():
         program = torch.onnx.export(
             module,
             examples,

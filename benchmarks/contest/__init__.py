@@ -1,0 +1,1 @@
+"""The parts of benchmarks/peers.py: the same work for ardy-rt and for its peers, and a fair way to time it."""

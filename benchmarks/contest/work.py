@@ -1,0 +1,85 @@
+"""A piece of work, as ardy-rt does it and as a program of PyTorch modules for its peers."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ardy_rt import Model
+from ardy_rt.skeleton import Floats
+
+Tensors = dict[str, Tensor]
+
+
+class Part(nn.Module):
+    """`forward` takes the tensors that `inputs` names, and returns those that `outputs` names."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+class Call(NamedTuple):
+    part: Part
+    constants: Tensors
+
+
+def run_calls(
+    calls: Sequence[Call], given: Tensors, stand_ins: Mapping[Part, Callable[..., object]] | None = None
+) -> Tensors:
+    """What the last call returns. Each call reads the latest tensor of each name."""
+    tensors = dict(given)
+    for part, constants in calls:
+        tensors.update(constants)
+        run = stand_ins[part] if stand_ins else part
+        results = run(*(tensors[name] for name in part.inputs))
+        tensors.update(zip(part.outputs, results, strict=True))  # type: ignore[arg-type]
+    return {name: tensors[name] for name in calls[-1].part.outputs}
+
+
+class Fused(Part):
+    """Several calls as one part."""
+
+    def __init__(self, calls: Sequence[Call], inputs: Sequence[str]) -> None:
+        super().__init__()
+        self.calls, self.inputs, self.outputs = calls, tuple(inputs), calls[-1].part.outputs
+        self.parts = nn.ModuleList(dict.fromkeys(call.part for call in calls))
+
+    def forward(self, *given: Tensor) -> tuple[Tensor, ...]:
+        return tuple(run_calls(self.calls, dict(zip(self.inputs, given, strict=True))).values())
+
+
+def ddim_weights(share: float, next_share: float) -> Tensor:
+    """A step's result is the noisy tokens times the first, plus the predicted clean ones times the second."""
+    kept = math.sqrt((1 - next_share) / (1 - share))
+    return torch.tensor([kept, math.sqrt(next_share) - kept * math.sqrt(share)])
+
+
+@dataclass(frozen=True)
+class Work:
+    """One window, which every contender makes again and again from the same state.
+
+    Positions are those of the joints in the world, [characters * frames, J, 3] in metres.
+    """
+
+    name: str
+    weights_id: str  # changes whenever the weights do
+    noise: Floats  # [characters, G, D]. Every contender reads this very memory at each run
+    flops: int  # only those that the result needs
+    on_model: Callable[[Model], Callable[[], Floats]]  # sets ardy-rt up; the result makes the positions
+    given: Tensors  # "noisy" is a view of `noise`
+    calls: Sequence[Call]
+    positions: Callable[[Tensors], Floats]  # from the last call's outputs
+    fusible: bool  # small enough to unroll into one graph
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    run: Callable[[], object]  # this is what is timed
+    positions: Callable[[], Floats]  # runs, and turns the result into positions
+    precision: str = "fp32"
+    surroundings: Callable[[], AbstractContextManager[object]] = nullcontext
