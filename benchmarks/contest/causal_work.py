@@ -19,7 +19,6 @@ from ardy_rt import Model, _core
 from ardy_rt.model_folder import WEIGHTS, ModelFolder
 from ardy_rt.skeleton import Floats
 from ardy_train.causal.body_losses import world_joints
-from ardy_train.causal.denoiser import TEXT_SCALE
 from ardy_train.causal.reference import CausalNetworks
 from ardy_train.causal.root import integrate, to_own_heading, turn
 from ardy_train.causal.transformer import HIDDEN, Layer, Stack
@@ -105,7 +104,7 @@ class _Condition(Part):
         """`text` [B, passes, E] is zero in the pass that lacks it."""
         networks = self.networks
         denoiser, by_token = networks.denoiser, (networks.config.window_tokens, -1)
-        prompt = denoiser.text_input(functional.gelu(denoiser.text_hidden(text * TEXT_SCALE)))
+        prompt = denoiser.text_code(text)
         body = denoiser.previous_input(previous).unflatten(-1, by_token)[:, None] + prompt[:, :, None]
         misses = denoiser.miss_input
         root = functional.linear(previous, misses.weight[:, : previous.shape[1]], misses.bias)
