@@ -47,6 +47,14 @@ def tiny_export(tiny_folder, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def studio_folder(model, tmp_path_factory):
+    """A few BVH files with their captions."""
+    from studio_data import write_studio
+
+    return write_studio(model, tmp_path_factory.mktemp("studio"))
+
+
+@pytest.fixture(scope="session")
 def small_checkpoint(tmp_path_factory):
     """A checkpoint in NVIDIA's layout, with random weights and awkward sizes."""
     from ardy_rt.released.random_checkpoint import write_random_checkpoint

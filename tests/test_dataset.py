@@ -11,19 +11,14 @@ from ardy_train.data.corpus import SHORTEST_SPAN, Span
 from ardy_train.data.dataset import DataError, read_dataset
 from ardy_train.data.streams import splice_streams
 from ardy_train.data.takes import resampled
-from studio_data import CAPTIONS, write_studio
+from studio_data import CAPTIONS
 
 KICK = "kick with the left leg, hard"
 
 
-@pytest.fixture(scope="module")
-def clean(model, tmp_path_factory):
-    return write_studio(model, tmp_path_factory.mktemp("studio"))
-
-
 @pytest.fixture
-def studio(clean, tmp_path):
-    return shutil.copytree(clean, tmp_path / "studio")
+def studio(studio_folder, tmp_path):
+    return shutil.copytree(studio_folder, tmp_path / "studio")
 
 
 def assert_same(dataset, other):
@@ -45,8 +40,8 @@ def save_frames(motion, frames, path, fps=20):
     ).save(path)
 
 
-def test_rows_become_actions_with_their_mirror_images(clean, model):
-    dataset = read_dataset(clean)
+def test_rows_become_actions_with_their_mirror_images(studio_folder, model):
+    dataset = read_dataset(studio_folder)
     actions, clips = dataset.training.actions, dataset.training.clips
     assert set(actions) == {"walk", KICK, "kick with the right leg, hard", UNCAPTIONED}
     assert (actions["walk"].captions, actions["walk"].single) == (["walk", "a person walks"], False)
@@ -56,7 +51,7 @@ def test_rows_become_actions_with_their_mirror_images(clean, model):
     assert other_kick.joint("RightFoot")[:, 1].max() > 0.5 > other_kick.joint("LeftFoot")[:, 1].max()
     assert [clip.name for clip in dataset.held_out.clips] == ["wave.bvh"] * 2
     np.testing.assert_allclose(clips[2].positions, model.generate("walk", 3, seed=0).positions, atol=0.03)
-    assert set(read_dataset(clean, mirror=False).training.actions) == {"walk", KICK, UNCAPTIONED}
+    assert set(read_dataset(studio_folder, mirror=False).training.actions) == {"walk", KICK, UNCAPTIONED}
 
 
 @pytest.mark.parametrize(
@@ -84,18 +79,18 @@ def test_mirroring_swaps_sides_in_captions(caption, mirrored):
         f"kick\t{KICK}\t\t.5\t2.25 s\nwave\t\twave the right hand\t\t\ttest",
     ],
 )
-def test_captions_as_a_spreadsheet_saves_them_equal_clean_ones(clean, tmp_path, text):
+def test_captions_as_a_spreadsheet_saves_them_equal_clean_ones(studio_folder, tmp_path, text):
     (tmp_path / "saved.csv").write_bytes(text.encode())
-    assert_same(read_dataset(clean, tmp_path / "saved.csv"), read_dataset(clean))
+    assert_same(read_dataset(studio_folder, tmp_path / "saved.csv"), read_dataset(studio_folder))
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", "xztar"])
-def test_an_archive_equals_its_folder(clean, studio, tmp_path, kind):
+def test_an_archive_equals_its_folder(studio_folder, studio, tmp_path, kind):
     (studio / "__MACOSX").mkdir()
     for litter in ("__MACOSX/walk.bvh", "._walk.bvh", "._captions.csv"):
         (studio / litter).write_bytes(b"\0\5\26\7")
     archive = shutil.make_archive(tmp_path / "shoot", kind, tmp_path, "studio")
-    assert_same(read_dataset(archive), read_dataset(clean))
+    assert_same(read_dataset(archive), read_dataset(studio_folder))
 
 
 def test_what_cannot_be_read_is_named(studio, tmp_path):

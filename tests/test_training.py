@@ -10,26 +10,29 @@ import ardy_rt
 from ardy_export.folder import write_folder
 from ardy_rt import ArdyError, Skeleton
 from ardy_rt.formats.bvh_reader import BvhTake
+from ardy_rt.model_folder import ModelFolder
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
 from ardy_train.causal.transformer import HIDDEN, Stack
 from ardy_train.data.actions import RULES
 from ardy_train.data.captions import training_captions
 from ardy_train.data.clip import Clip
-from ardy_train.data.labelling import label_capture
+from ardy_train.data.dataset import read_dataset
 from ardy_train.data.measures import Measures
-from ardy_train.data.mocap_sets import RIGS, SourceRig, read_sets, retarget
+from ardy_train.data.mocap_sets import RIGS, SourceRig, retarget
 from ardy_train.data.streams import splice_streams
-from ardy_train.default_model import train
-from ardy_train.fit import fit
+from ardy_train.fit import Stage, fit
 from ardy_train.humanoid import HUMANOID
 from ardy_train.run_folder import RunFolder
-from causal_models import TINY
+from ardy_train.training import train
+from ardy_train.wordings import wordings_of
+from ardy_train.worker import Worker
+from tiny_training import RECIPE
 
 
 @pytest.fixture(scope="module")
-def clips(shared_data):
-    return read_sets(shared_data / "mocap")
+def capture(shared_data):
+    return read_dataset(shared_data / "mocap")
 
 
 @pytest.fixture
@@ -85,29 +88,20 @@ def test_windows_trained_side_by_side_equal_each_one_after_its_cache():
         )
 
 
-def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path):
-    def run(name, stop_after=None):
-        torch.manual_seed(0)
-        network, batches = torch.nn.Linear(64, 64), []
+def test_fitting_lowers_the_loss(tmp_path):
+    torch.manual_seed(0)
+    network = torch.nn.Linear(64, 64)
 
-        def losses():
-            if len(batches) == stop_after:
-                raise KeyboardInterrupt
-            batches.append(x := torch.randn(8, 64))
-            return {"copy": (network(x) - x).square().mean()}
+    def losses():
+        x = torch.randn(8, 64)
+        return {"copy": (network(x) - x).square().mean()}
 
-        fit(network, losses, tmp_path / name, steps=130, peak_rate=1e-2, seed=0)
-        return load_file(tmp_path / name), len(batches)
-
-    with pytest.raises(KeyboardInterrupt):
-        run("resumed", stop_after=115)
-    (resumed, batches), (whole, _) = run("resumed"), run("whole")
-    assert batches == 30
-    torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
-    assert whole["network.weight"].diag().mean() > 0.1
+    fit(network, losses, Stage(tmp_path / "copy", steps=130, peak_rate=1e-2), Worker())
+    assert load_file(tmp_path / "copy")["network.weight"].diag().mean() > 0.1
 
 
-def test_every_capture_set_stands_on_the_floor_and_walks_are_labelled_by_speed(clips):
+def test_every_capture_set_stands_on_the_floor_and_walks_are_labelled_by_speed(capture):
+    clips = capture.training.clips
     for name in RIGS:
         lowest = np.concatenate(
             [clip.foot_heights.min(axis=1) for clip in clips if clip.name.startswith(name + "/")]
@@ -118,15 +112,20 @@ def test_every_capture_set_stands_on_the_floor_and_walks_are_labelled_by_speed(c
     assert RULES["walk"].when(Measures(next(clip for clip in clips if clip.name == "cmu/35_02"))).mean() > 0.5
 
 
-def test_a_short_run_on_real_capture_ends_in_an_upright_model(clips, tmp_path):
-    streams, run = splice_streams(label_capture(clips), count=12, seed=0), RunFolder(tmp_path / "run")
-    assert streams.joints.float().diff(dim=1).norm(dim=-1).max() < 0.9
+def test_a_short_run_on_real_capture_ends_in_an_upright_model(capture, tmp_path):
+    run = RunFolder(tmp_path / "run")
+    assert capture.is_public_capture
+    assert not {clip.name for clip in capture.training.clips} & {clip.name for clip in capture.held_out.clips}
+    assert (
+        splice_streams(capture.training, count=12, seed=0).joints.float().diff(dim=1).norm(dim=-1).max() < 0.9
+    )
     run.path.mkdir()
-    texts = sorted({text for sentences in training_captions().values() for text in sentences})
+    texts = wordings_of(capture.training).texts
     PromptBank(
         MINILM, texts, 0.05 * np.random.default_rng(0).standard_normal((len(texts), 384), np.float32)
     ).save(run.captions)
-    train(streams, run, replace(TINY, window_tokens=2), vae_steps=20, denoiser_steps=4)
+    train(capture, run, replace(RECIPE, streams=12, batch=48, vae_steps=20, steps=4), Worker())
     write_folder(*run.read(), tmp_path / "model")
+    assert ModelFolder(tmp_path / "model").topics == [training_captions()[action][0] for action in RULES]
     motion = ardy_rt.load(tmp_path / "model", backend="cpu").generate("walk", 1, seed=0, cleanup=False)
     assert np.median(motion.positions[:, HUMANOID.index("Head"), 1] - motion.positions[:, 0, 1]) > 0.4

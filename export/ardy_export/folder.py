@@ -1,6 +1,7 @@
 """Writes `causal` networks as a model folder, and reads them back."""
 
 import json
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -8,25 +9,51 @@ from typing import Any
 
 from safetensors.torch import load_file, save
 
+from ardy_export.replacing import model_files
 from ardy_rt.atomic import atomic_write
+from ardy_rt.errors import ArdyError
 from ardy_rt.model_folder import FORMAT_VERSION, MANIFEST, PROMPTS, WEIGHTS, ModelFolder, sha256
 from ardy_rt.text.bank import PromptBank
 from ardy_train.causal.config import CausalConfig
 from ardy_train.causal.reference import CausalNetworks
 from ardy_train.humanoid import CONTACT_JOINTS, HUMANOID
+from ardy_train.run_folder import RunFolder
 
 _DEFAULTS = {"steps": 4, "guidance": [1.0, 1.0]}
 
 
-def write_folder(networks: CausalNetworks, prompts: PromptBank, topics: Sequence[str], folder: Path) -> None:
+def _weights_file(networks: CausalNetworks) -> bytes:
     """Matrices are stored in half precision, which halves both the file and the memory that a window reads."""
-    folder.mkdir(parents=True, exist_ok=True)
     tensors = {
         name: tensor.half() if name.endswith(".weight") and tensor.ndim == 2 else tensor
         for name, tensor in networks.state_dict().items()
     }
+    return save(tensors)
+
+
+def _is_export_of(run: RunFolder | None, folder: Path) -> bool:
+    if run is None or not run.denoiser.exists() or not (folder / WEIGHTS).is_file():
+        return False
+    return (folder / WEIGHTS).read_bytes() == _weights_file(run.read()[0])
+
+
+def check_output(folder: Path, overwrite: bool, run: RunFolder | None) -> None:
+    """Raises if a model could not be written to `folder`, or if that would lose one that `run` does not hold."""
+    try:
+        existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+        if not existing.is_dir():
+            raise ArdyError(f"cannot write {folder}: {existing} is not a folder")
+        tempfile.TemporaryFile(dir=existing).close()
+        if folder.exists() and model_files(folder) and not (overwrite or _is_export_of(run, folder)):
+            raise ArdyError(f"{folder} already holds a model: choose another folder, or add --overwrite")
+    except OSError as error:
+        raise ArdyError(f"cannot write {folder}: {error.strerror}") from error
+
+
+def write_folder(networks: CausalNetworks, prompts: PromptBank, topics: Sequence[str], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     with atomic_write(folder / WEIGHTS) as file:
-        file.write(save(tensors))
+        file.write(_weights_file(networks))
     prompts.save(folder / PROMPTS)
     manifest = {
         "format_version": FORMAT_VERSION,

@@ -14,7 +14,7 @@ _MODEL_CARD = "README.md"
 _SCRATCH = ".ardy-export-"
 
 
-def _model_files(folder: Path) -> set[str]:
+def model_files(folder: Path) -> set[str]:
     """The files of the model that is there. Anything else in the folder is its owner's."""
     present = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - {_MODEL_CARD}
     if not present:
@@ -50,7 +50,7 @@ def replacing_model(folder: Path) -> Iterator[Path]:
     try:
         created = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
-        old = _model_files(folder)
+        old = model_files(folder)
         scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=folder))
         staged, backup = scratch / "new", scratch / "old"
         try:

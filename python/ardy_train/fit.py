@@ -1,92 +1,96 @@
 """The training loop. A batch depends only on the seed and the step, so a run resumes to the same result."""
 
-import json
-import time
-from collections import Counter
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from ardy_rt.atomic import atomic_write
+from ardy_rt import ArdyError
+from ardy_train.checkpoint import read_checkpoint, restore, save_checkpoint
 from ardy_train.optimiser import make_optimisers
+from ardy_train.progress import Progress
+from ardy_train.worker import Worker
 
 Losses = dict[str, Tensor]
 
+DECAY_SHARE = 0.5
+STEPS_PER_SAVE = 100
 _WARM_UP_STEPS = 60
-_DECAY_SHARE = 0.5
-_STEPS_PER_SAVE = 100
 
 
-def _learning_rate(step: int, steps: int, peak: float) -> float:
-    """Flat, then falling to almost nothing, so that a run can be lengthened until the fall begins."""
-    return peak * min((step + 1) / _WARM_UP_STEPS, 1.0, 0.01 + (steps - step) / (steps * _DECAY_SHARE))
+@dataclass(frozen=True)
+class Stage:
+    """Its TensorBoard events go to logs/NAME beside the checkpoint NAME.safetensors."""
+
+    checkpoint: Path
+    steps: int
+    peak_rate: float
+    seed: int = 0
+    steps_per_save: int = STEPS_PER_SAVE
+
+    def learning_rate(self, step: int) -> float:
+        """Flat, then falling to almost nothing, so that a run can be lengthened until the fall begins."""
+        fall = 0.01 + (self.steps - step) / (self.steps * DECAY_SHARE)
+        return self.peak_rate * min((step + 1) / _WARM_UP_STEPS, 1.0, fall)
 
 
-def _save(path: Path, step: int, network: nn.Module, optimisers: list[torch.optim.Optimizer]) -> None:
-    tensors = {f"network.{name}": tensor for name, tensor in network.state_dict().items()}
-    for number, optimiser in enumerate(optimisers):
-        for index, state in optimiser.state_dict()["state"].items():
-            tensors |= {f"optimiser.{number}.{index}.{name}": tensor for name, tensor in state.items()}
-    with atomic_write(path) as file:
-        file.write(save({**tensors, "step": torch.tensor(step)}))
-
-
-def load_network(path: Path, network: nn.Module) -> dict[str, Tensor]:
-    """Fills `network` from a checkpoint, and returns all of the checkpoint's tensors."""
-    tensors = load_file(path)
-    network.load_state_dict(
-        {
-            name.removeprefix("network."): tensor
-            for name, tensor in tensors.items()
-            if name.startswith("network.")
-        }
-    )
-    return tensors
-
-
-def _resume(path: Path, network: nn.Module, optimisers: list[torch.optim.Optimizer]) -> int:
-    tensors = load_network(path, network)
-    states = [optimiser.state_dict() for optimiser in optimisers]
-    for key, tensor in tensors.items():
-        if key.startswith("optimiser."):
-            _, number, index, name = key.split(".")
-            states[int(number)]["state"].setdefault(int(index), {})[name] = tensor
-    for optimiser, state in zip(optimisers, states, strict=True):
-        optimiser.load_state_dict(state)
+def _resume(
+    path: Path, network: nn.Module, optimisers: Sequence[torch.optim.Optimizer], worker: Worker
+) -> int:
+    tensors = worker.from_leader(lambda: read_checkpoint(path) if path.exists() else None)
+    if tensors is None:
+        worker.copy_leader(network)
+        return 0
+    restore(path, tensors, network, optimisers)
     return int(tensors["step"])
 
 
-def fit(
-    network: nn.Module,
-    batch_losses: Callable[[], Losses],
-    checkpoint: Path,
-    steps: int,
-    peak_rate: float,
-    seed: int,
-) -> None:
-    """Minimises the sum of `batch_losses()` until `checkpoint` has had `steps` steps."""
-    optimisers = make_optimisers(network)
-    first = _resume(checkpoint, network, optimisers) if checkpoint.exists() else 0
-    totals: Counter[str] = Counter()
-    started = time.monotonic()
-    for step in range(first, steps):
-        torch.manual_seed(seed * 1_000_003 + step)
+def _gradients(network: nn.Module, batch_losses: Callable[[], Losses], worker: Worker) -> dict[str, float]:
+    """Leaves clipped gradients on `network`, and returns figures to log. Both are means over the processes."""
+    with worker.placing():
         losses = batch_losses()
-        network.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = _learning_rate(step, steps, peak_rate)
-            optimiser.step()
-        totals.update({"batches": 1} | {name: loss.item() for name, loss in losses.items()})
-        if (step + 1) % _STEPS_PER_SAVE == 0 or step + 1 == steps:
-            _save(checkpoint, step + 1, network, optimisers)
-            batches = totals.pop("batches")
-            report = {"step": step + 1, "seconds": round(time.monotonic() - started)}
-            means = {name: round(total / batches, 4) for name, total in totals.items()}
-            print(checkpoint.stem, json.dumps(report | means), flush=True)
-            totals.clear()
+    values = torch.stack(list(losses.values()))
+    network.zero_grad()
+    values.sum().backward()
+    values = values.detach()
+    worker.average([values, *(each.grad for each in network.parameters() if each.grad is not None)])
+    norm = nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    figures = torch.cat([values, torch.stack([values.sum(), norm])]).tolist()
+    return dict(zip([*losses, "loss", "gradient_norm"], figures, strict=True))
+
+
+def fit(network: nn.Module, batch_losses: Callable[[], Losses], stage: Stage, worker: Worker) -> None:
+    """Minimises the sum of `batch_losses()` until the stage's checkpoint has had all its steps."""
+    optimisers, path = make_optimisers(network), stage.checkpoint
+    first = _resume(path, network, optimisers, worker)
+    if stage.steps == 0 and first == 0 and worker.leads:
+        save_checkpoint(path, 0, network)
+    if first >= stage.steps:
+        return
+    if first:
+        worker.say(f"{path.stem}: resuming after step {first}")
+    with ExitStack() as stack:
+        stack.enter_context(worker.mixing_precision(network))
+        if worker.leads:
+            progress = stack.enter_context(
+                closing(Progress(path.parent / "logs" / path.stem, first, stage.steps))
+            )
+        for step in range(first, stage.steps):
+            torch.manual_seed(worker.own_seed(stage.seed) * 1_000_003 + step)
+            figures, rate = _gradients(network, batch_losses, worker), stage.learning_rate(step)
+            if not math.isfinite(figures["gradient_norm"]):
+                raise ArdyError(
+                    f"the {path.stem} diverged at step {step + 1}: restart with a lower --learning-rate"
+                )
+            for optimiser in optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = rate
+                optimiser.step()
+            if worker.leads:
+                if (step + 1) % stage.steps_per_save == 0 or step + 1 == stage.steps:
+                    save_checkpoint(path, step + 1, network, optimisers)
+                progress.add(step + 1, figures | {"learning_rate": rate})

@@ -50,7 +50,7 @@ def make_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
         for module in network.modules()
         if isinstance(module, nn.Linear) and min(module.weight.shape) >= _SMALLEST_SIDE
     }
-    parameters = list(network.parameters())
+    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     matrices = [parameter for parameter in parameters if id(parameter) in hidden]
     rest = [parameter for parameter in parameters if id(parameter) not in hidden]
     adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.0, fused=True)

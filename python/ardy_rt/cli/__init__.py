@@ -12,6 +12,7 @@ from ardy_rt.errors import ArdyError
 _COMMANDS = {
     "generate": "turn a prompt into an animation file",
     "demo": "direct a live character and a crowd in the browser",
+    "train": "train or fine-tune a model on BVH files and captions",
     "eval": "measure a model's motion beside real motion",
     "bench": "measure latency, capacity and memory on this machine",
     "export": "turn a training run into a model folder, or build TensorRT engines",

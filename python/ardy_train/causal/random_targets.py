@@ -84,7 +84,9 @@ def random_targets(
     # At run time a path leads up to every keyframe.
     uncaptioned = streams.actions[rows, first] == NO_ACTION
     path = (root_draw < torch.where(uncaptioned, 0.6, 0.22)) | (keyframes & chance(0.6, first))
-    path |= planned & (chance(0.15, first) | (torch.isin(goal_joint, _FEET) & chance(0.6, first)))
+    path |= planned & (
+        chance(0.15, first) | (torch.isin(goal_joint, _FEET.to(first.device)) & chance(0.6, first))
+    )
     root_slots = torch.where(path[..., None], _unbroken_slots(first, config), _some_slots(first, config))
     root_slots &= (path | (root_draw > 0.93))[..., None]
     root_slots &= ~((planned & chance(0.7, first))[..., None] & (slots > goal_slot[..., None]))
@@ -102,7 +104,9 @@ def random_targets(
     joint_slots = body_slots & joint_targets[..., None] & exists
 
     joints = torch.arange(config.joints)
-    picks = torch.multinomial(_JOINT_ODDS, 3 * first.numel(), replacement=True).view(3, *first.shape, 1)
+    picks = torch.multinomial(_JOINT_ODDS.to(first.device), 3 * first.numel(), replacement=True).view(
+        3, *first.shape, 1
+    )
     chosen = joints == torch.where(planned[..., None], goal_joint[..., None], picks[0])
     chosen |= ((joints == picks[1]) & chance(0.2, picks[1])) | ((joints == picks[2]) & chance(0.07, picks[2]))
     placed = joint_slots[..., None] & chosen[..., None, :]

@@ -52,3 +52,16 @@ def vae_losses(vae: Vae, kinematics: BodyKinematics, streams: Streams, batch: in
         "contacts": 0.03 * functional.binary_cross_entropy_with_logits(decoded[..., -CONTACTS:], contacts),
         "divergence": 0.006 * 0.5 * (mean.square() + log_variance.exp() - 1 - log_variance).mean(),
     }
+
+
+@torch.no_grad()
+def reconstruction_errors(vae: Vae, kinematics: BodyKinematics, streams: Streams) -> dict[int, float]:
+    """The mean joint error in metres, for each captioned action of the first streams."""
+    root, body, real, actions = (
+        part[:200] for part in (streams.root, streams.body, streams.joints, streams.actions)
+    )
+    tokens = hybrid_tokens(root, vae.encode(root, body.float())[0])
+    errors = (kinematics(vae.decode(torch.zeros_like(tokens[:, 0]), tokens)) - real).norm(dim=-1).mean(dim=-1)
+    return {
+        action: float(errors[actions == action].mean()) for action in actions.unique().tolist() if action >= 0
+    }

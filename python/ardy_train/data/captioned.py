@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -49,6 +49,12 @@ def known_action(captions: Iterable[str]) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
+def action_name(captions: Sequence[str]) -> str:
+    """As in RULES only if the captions mean that action: a studio's "walk_left" may be a strafe."""
+    own = " / ".join(captions)
+    return known_action(captions) or (f'"{own}"' if own in RULES else own)
+
+
 def _frames(row: CaptionRow, length: int) -> tuple[int, int]:
     """A stretch that is too short to splice takes in the frames around it."""
     start = round((row.start or 0) * FPS)
@@ -66,8 +72,8 @@ def _with_mirror_images(takes: list[tuple[Clip, list[CaptionRow]]]) -> list[tupl
 
 
 def _weight(spans: list[Span]) -> float:
-    """Between showing every action equally often and showing every frame equally often."""
-    return float(np.sqrt(sum(span.stop - span.start for span in spans) / FPS))
+    """More footage earns only a little more practice, since a short move needs learning too."""
+    return float((sum(span.stop - span.start for span in spans) / FPS) ** 0.25)
 
 
 def _action(name: str, spans: list[Span], rows: list[CaptionRow]) -> Action:
@@ -96,7 +102,7 @@ def captioned_corpus(takes: list[tuple[Clip, list[CaptionRow]]], mirror: bool) -
         bare = np.ones(len(clip), bool)
         for (start, stop), same in sorted(by_stretch.items()):
             captions = sorted({caption for row in same for caption in row.captions})
-            name = known_action(captions) or " / ".join(captions)
+            name = action_name(captions)
             spans[name].append(Span(len(clips), start, stop))
             described[name] += same
             bare[start:stop] = False

@@ -1,5 +1,6 @@
 """Reads what `ardy-rt train` and `ardy-rt eval` are given: BVH files with captions, or the public capture sets."""
 
+import hashlib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,6 +12,7 @@ from tqdm import tqdm
 from ardy_rt import ArdyError
 from ardy_rt.atomic import StrPath
 from ardy_rt.limits import check_file_size
+from ardy_rt.model_folder import sha256
 from ardy_rt.rigs.mapping import as_mapping
 from ardy_train.data.caption_table import CaptionRow, read_caption_table
 from ardy_train.data.captioned import captioned_corpus
@@ -20,6 +22,7 @@ from ardy_train.data.data_files import data_files
 from ardy_train.data.labelling import label_capture
 from ardy_train.data.mocap_sets import RIGS, read_sets
 from ardy_train.data.takes import read_take
+from ardy_train.data.waving import with_keyframed_waves
 from ardy_train.humanoid import FPS
 
 _LATE_END = 0.5  # seconds that a typed end may be rounded up by
@@ -27,10 +30,12 @@ _LATE_END = 0.5  # seconds that a typed end may be rounded up by
 
 @dataclass(frozen=True)
 class Dataset:
-    """Either corpus may be empty, but not both."""
+    """Either corpus may be empty, but not both. `checksum` covers the training files, and how they were read."""
 
     training: Corpus
     held_out: Corpus
+    checksum: str = ""
+    is_public_capture: bool = False
 
 
 class DataError(ArdyError):
@@ -115,6 +120,16 @@ def _holds_capture_sets(path: Path) -> bool:
     return any((path / name / f"{name}-20fps.tar.xz").is_file() for name in RIGS)
 
 
+def _checksum(parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _read_capture_sets(path: Path) -> Dataset:
+    training, held_out = (label_capture(read_sets(path, split)) for split in (False, True))
+    archives = [sha256(path / name / f"{name}-20fps.tar.xz") for name in RIGS]
+    return Dataset(with_keyframed_waves(training), held_out, _checksum(archives), is_public_capture=True)
+
+
 def read_dataset(
     path: StrPath,
     captions: StrPath | None = None,
@@ -132,16 +147,18 @@ def read_dataset(
     if captions is None and _holds_capture_sets(path):
         if (units, up, mapping, mirror) != (None, None, None, True):
             raise ArdyError(f"{path} holds the public capture sets, whose rigs and mirroring are fixed")
-        return Dataset(*(label_capture(read_sets(path, held_out)) for held_out in (False, True)))
+        return _read_capture_sets(path)
 
     joint_names = as_mapping(mapping)
     problems: list[str] = []
     tables: dict[PurePosixPath, bytes] = {}
     clips: dict[str, Clip | None] = {}
+    digests: dict[str, str] = {}
     for file, content in tqdm(data_files(path), "reading", unit="file", delay=1, leave=False, disable=None):
         if file.suffix.lower() == ".csv":
             tables[file] = content
             continue
+        digests[str(file)] = hashlib.sha256(content).hexdigest()
         try:
             clips[str(file)] = read_take(content, str(file), units, up, joint_names)
         except ArdyError as error:
@@ -169,4 +186,7 @@ def read_dataset(
     for name, clip in sorted(clips.items()):
         assert clip is not None
         splits[any(row.held_out for row in rows_of[name])].append((clip, rows_of[name]))
-    return Dataset(captioned_corpus(splits[False], mirror), captioned_corpus(splits[True], mirror))
+    checksum = _checksum(
+        ([digests[clip.name] for clip, _ in splits[False]], units, up, sorted(joint_names.items()))
+    )
+    return Dataset(captioned_corpus(splits[False], mirror), captioned_corpus(splits[True], mirror), checksum)

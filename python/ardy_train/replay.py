@@ -1,0 +1,126 @@
+"""Motion made by the model that is being fine-tuned. Training on it beside new clips keeps what the model knew."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import ardy_rt
+from ardy_rt import ArdyError, Motion, Trajectory
+from ardy_rt.model_folder import WEIGHTS, ModelFolder
+from ardy_rt.text.encoders import MINILM
+from ardy_train.causal.reference import CausalNetworks
+from ardy_train.data.actions import RULES, UNCAPTIONED
+from ardy_train.data.captioned import action_name, known_action
+from ardy_train.data.clip import Clip, smooth
+from ardy_train.data.corpus import Action, Corpus, Span
+from ardy_train.humanoid import FPS, HUMANOID
+
+_NEW_SHARE = 0.3  # of the action weights
+_CLIPS_PER_TOPIC = 12
+_SECONDS = 4
+_BEFORE_CHANGE = 1.2  # seconds of another action, so that there are starts and stops to borrow
+_TAKING_HOLD = 0.9
+_ROAMS = 80
+_ROAM_SECONDS = 10
+_CLEARLY_NEARER = 0.6
+
+
+class BaseModel:
+    """The model folder that fine-tuning starts from. Its networks are read once the runtime has checked it."""
+
+    def __init__(self, folder: ModelFolder, read_networks: Callable[[Path], CausalNetworks]) -> None:
+        self.prompts, self.checksum = folder.prompts, folder.checksums[WEIGHTS]
+        self.topics = [topic for topic in folder.topics if self.prompts.get(topic) is not None]
+        self._model = ardy_rt.load(folder.path, backend="cpu", threads=torch.get_num_threads())
+        skeleton = self._model.skeleton
+        same_body = skeleton.names == HUMANOID.names and np.allclose(skeleton.offsets, HUMANOID.offsets)
+        if not same_body or (self._model.fps, folder.encoder.name) != (FPS, MINILM):
+            raise ArdyError(
+                f"{folder.path} has another skeleton, frame rate or text encoder than training uses"
+            )
+        self.networks = read_networks(folder.path)
+
+    def _prompts_by_topic(self) -> dict[str, list[str]]:
+        """A stored prompt belongs to the topic that the model itself takes it for, if that is clear."""
+        config, count = self.networks.config, len(self.prompts.texts)
+        with torch.no_grad():
+            text = torch.tensor(self.prompts.embeddings[None], dtype=torch.float32)
+            nothing = torch.zeros(1, 1, config.slots, config.slot_size), torch.zeros(1, 1, config.token_size)
+            codes = self.networks.denoiser.condition(text, *nothing).window[0, :, 0]
+        distances = torch.cdist(codes, codes[[self.prompts.texts.index(topic) for topic in self.topics]])
+        nearest, topics = torch.cat([distances, torch.full((count, 2), torch.inf)], dim=1).topk(
+            2, largest=False
+        )
+        groups = {topic: [topic] for topic in self.topics}
+        for text_row in (nearest[:, 0] < _CLEARLY_NEARER * nearest[:, 1]).nonzero().flatten().tolist():
+            if (prompt := self.prompts.texts[text_row]) not in groups:
+                groups[self.topics[topics[text_row, 0]]].append(prompt)
+        return groups
+
+    def _examples(self, name: str, topic: str, single: bool, seed: int) -> list[tuple[Motion, int]]:
+        """Clips of one action, each with the frame at which it is under way."""
+        gaits = [other for other in self.topics if known_action([other]) in {"stand", "walk", "run"} - {name}]
+        before = [None] if single else [None, *gaits]
+        examples = []
+        for index in range(
+            round(_CLIPS_PER_TOPIC * max(RULES[name].weight if name in RULES else 1, 1) ** 0.5)
+        ):
+            other = before[index % len(before)]
+            timeline = [(0.0, other), (_BEFORE_CHANGE, topic)] if other else [(0.0, topic)]
+            start = _BEFORE_CHANGE + _TAKING_HOLD if other else 0
+            motion = self._model.generate(timeline, start + _SECONDS, seed=seed + index)
+            examples.append((motion, round(start * FPS)))
+        return examples
+
+    def _roam(self, random: np.random.Generator) -> Motion:
+        """Along a path that bends, speeds up and stops, and now and then faces another way than it goes."""
+        frames = _ROAM_SECONDS * FPS
+
+        def wandering(low: float, high: float) -> np.ndarray:
+            held = np.repeat(random.uniform(low, high, frames), random.integers(20, 60, frames))[:frames]
+            return smooth(held.astype(np.float32), 0.3)
+
+        strafing = random.random() < 0.25
+        speeds = wandering(-0.3, 1.4 if strafing else random.choice([1.8, 3.6])).clip(0)
+        courses = np.cumsum(wandering(-1.5, 1.5)) / FPS
+        ground = (
+            np.cumsum(np.column_stack([np.sin(courses), np.cos(courses)]) * speeds[:, None], axis=0) / FPS
+        )
+        headings = courses + wandering(-2.5, 2.5) * strafing
+        path = Trajectory(np.arange(frames) / FPS, ground - ground[0], headings)
+        seed = int(random.integers(2**31))
+        return self._model.generate(
+            None, _ROAM_SECONDS, constraints=[path], heading=float(headings[0]), seed=seed
+        )
+
+    def with_replay(self, new: Corpus, seed: int) -> Corpus:
+        """`new`, followed by the model's own actions. A new action takes the place of one with its caption."""
+        clips, old, random = list(new.clips), {}, np.random.default_rng(seed)
+        taken = {caption for action in new.actions.values() for caption in action.captions}
+
+        def added(motion: Motion, start: int = 0) -> Span:
+            clips.append(Clip("replay", motion.text, motion.root_positions, motion.rotations))
+            return Span(len(clips) - 1, start, len(motion))
+
+        for topic, prompts in self._prompts_by_topic().items():
+            name = action_name([topic])
+            if name not in new.actions and topic not in taken:
+                weight, single = (RULES[name].weight, RULES[name].single) if name in RULES else (1.5, True)
+                examples = self._examples(name, topic, single, int(random.integers(2**31)))
+                captions = [topic] if name in RULES else [prompt for prompt in prompts if prompt not in taken]
+                old[name] = Action([added(*example) for example in examples], captions, weight, single)
+        if everything := [span for action in old.values() for span in action.spans]:
+            old["anything"] = Action(everything, [], UNCAPTIONED["anything"].weight)
+        old["roam"] = Action(
+            [added(self._roam(random)) for _ in range(_ROAMS)], [], UNCAPTIONED["roam"].weight
+        )
+
+        new_total, old_total = (sum(action.weight for action in part.values()) for part in (new.actions, old))
+        scale = (1 - _NEW_SHARE) / _NEW_SHARE * new_total / old_total
+        replayed = {name: replace(action, weight=action.weight * scale) for name, action in old.items()}
+        return Corpus(
+            clips, new.actions | {name: replayed[name] for name in replayed if name not in new.actions}
+        )

@@ -1,0 +1,130 @@
+"""From a data set to a finished training run."""
+
+import hashlib
+import warnings
+from contextlib import nullcontext
+from dataclasses import asdict, fields
+
+import numpy as np
+import torch
+
+from ardy_rt import ArdyError
+from ardy_rt.text.bank import PromptBank
+from ardy_train.causal.denoiser_objective import DenoiserObjective
+from ardy_train.causal.reference import CausalNetworks
+from ardy_train.causal.vae_objective import centre_on_data, reconstruction_errors, vae_losses
+from ardy_train.data.corpus import Corpus
+from ardy_train.data.dataset import Dataset
+from ardy_train.data.streams import Streams, splice_streams
+from ardy_train.fit import STEPS_PER_SAVE, Stage, fit
+from ardy_train.humanoid import FPS
+from ardy_train.presets import Recipe
+from ardy_train.replay import BaseModel
+from ardy_train.run_folder import RunFolder
+from ardy_train.wordings import embedded, wordings_of
+from ardy_train.worker import Worker
+
+_POOR_RECONSTRUCTION = 0.05  # metres
+
+
+def _checksum(dataset: Dataset) -> str:
+    """Of files and labels. Retargeted motion would not do, since its last bits differ between machines."""
+    labels = [
+        (name, action.captions, action.single, [(span.clip, span.start, span.stop) for span in action.spans])
+        for name, action in dataset.training.actions.items()
+    ]
+    return hashlib.sha256(repr((dataset.checksum, labels)).encode()).hexdigest()
+
+
+def _summary(corpus: Corpus) -> str:
+    seconds = {True: 0.0, False: 0.0}
+    for action in corpus.actions.values():
+        seconds[bool(action.captions)] += sum(span.stop - span.start for span in action.spans) / FPS
+    count = sum(bool(action.captions) for action in corpus.actions.values())
+    return (
+        f"{len(corpus.clips)} clips, counting any mirror images: {seconds[True]:.0f} s of {count} "
+        f"action{'s' * (count > 1)}, and {seconds[False]:.0f} s without a caption"
+    )
+
+
+def _report_reconstruction(
+    networks: CausalNetworks, streams: Streams, corpus: Corpus, worker: Worker
+) -> None:
+    """The denoiser can do no better than the VAE lets it."""
+    errors = reconstruction_errors(networks.vae, networks.kinematics, streams)
+    if worker.leads and errors:
+        names, worst = list(corpus.actions), max(errors, key=errors.__getitem__)
+        line = f"joints are off by at most {100 * errors[worst]:.1f} cm on average, in {names[worst]!r}"
+        if errors[worst] > _POOR_RECONSTRUCTION:
+            warnings.warn(f"the VAE's {line}; more --vae-steps should help", stacklevel=2)
+        else:
+            worker.say(f"vae: {line}")
+
+
+def train(
+    dataset: Dataset,
+    run: RunFolder,
+    recipe: Recipe,
+    worker: Worker,
+    *,
+    base: BaseModel | None = None,
+    restart: bool = False,
+    steps_per_save: int = STEPS_PER_SAVE,
+) -> None:
+    """Starts or resumes `run`, from scratch or from `base`. Under torchrun, every process calls it."""
+    corpus = dataset.training
+    if not any(action.captions for action in corpus.actions.values()):
+        raise ArdyError("there is nothing to train on: every captioned clip is held out")
+    settings = asdict(recipe) | {"data": _checksum(dataset), "base": base and base.checksum}
+    if worker.from_leader(lambda: settings) != settings:
+        raise ArdyError(f"process {worker.rank} has other data or settings than the first one")
+
+    with run.locked() if worker.leads else nullcontext():
+        if not restart:
+            worker.from_leader(lambda: run.check_resumable(settings, str(worker), dataset.is_public_capture))
+        worker.say(f"{_summary(corpus)}\n{worker}; checkpoints and logs go to {run.path}")
+        if base:
+            corpus = base.with_replay(corpus, recipe.seed)
+        wordings = wordings_of(corpus, base.prompts.texts, base.topics) if base else wordings_of(corpus)
+
+        def begin() -> tuple[PromptBank, bool]:
+            bank = embedded(wordings.texts, run.captions, base.prompts if base else None)
+            if restart:
+                run.discard()
+            run.describe(
+                recipe.sizes, wordings.prompts, wordings.topics, settings=settings, hardware=str(worker)
+            )
+            return bank, run.denoiser.exists()
+
+        bank, vae_is_final = worker.from_leader(begin)
+        spliced = splice_streams(corpus, worker.share(recipe.streams), worker.own_seed(recipe.seed))
+        streams = Streams(*(getattr(spliced, field.name).to(worker.device) for field in fields(spliced)))
+        del spliced
+
+        torch.manual_seed(recipe.seed)
+        networks = CausalNetworks(recipe.sizes).to(worker.device)
+        vae, denoiser, kinematics = networks.vae, networks.denoiser, networks.kinematics
+        if base:
+            networks.load_state_dict(base.networks.state_dict())
+            # The denoiser knows this encoder's latents, so only the decoder adapts.
+            vae.encoder.requires_grad_(False)
+        else:
+            centre_on_data(vae, streams)
+        vae_batch, batch = worker.share(recipe.vae_batch), worker.share(recipe.batch)
+        vae_steps = 0 if vae_is_final else recipe.vae_steps
+        stage = Stage(run.vae, vae_steps, recipe.vae_learning_rate, recipe.seed, steps_per_save)
+        fit(vae, lambda: vae_losses(vae, kinematics, streams, vae_batch), stage, worker)
+        _report_reconstruction(networks, streams, corpus, worker)
+
+        with worker.placing():
+            captions = {
+                name: torch.tensor(np.array([bank.get(text) for text in texts], np.float32)).view(
+                    -1, recipe.sizes.text
+                )
+                for name, texts in wordings.captions.items()
+            }
+            objective = DenoiserObjective(denoiser, vae, kinematics, streams, captions)
+        if base:
+            denoiser.joint_heights.copy_(base.networks.denoiser.joint_heights)
+        stage = Stage(run.denoiser, recipe.steps, recipe.learning_rate, recipe.seed, steps_per_save)
+        fit(denoiser, lambda: objective(batch), stage, worker)
