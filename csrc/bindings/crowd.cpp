@@ -10,6 +10,12 @@ namespace {
 
 using Member = Crowd::Member;
 
+// Games call `advance` directly, since a Python frame in between costs as much as playing a pose.
+double seconds_in(const py::object& dt) {
+  if (PyFloat_CheckExact(dt.ptr())) return PyFloat_AS_DOUBLE(dt.ptr());
+  return py::module_::import("ardy_rt.checks").attr("number")("dt", dt).cast<double>();
+}
+
 // Lets any Python thread use a crowd. Nobody waits for its lock, or for its worker, while holding the GIL.
 class SharedCrowd {
  public:
@@ -51,7 +57,8 @@ class SharedCrowd {
   }
 
   template <class Result>
-  Result advance(double seconds) {
+  Result advance(const py::object& dt) {
+    const double seconds = seconds_in(dt);
     return briefly([&](Crowd& crowd) {
       std::optional<py::gil_scoped_release> release;
       if (!realtime_) release.emplace();
@@ -104,8 +111,12 @@ void bind_crowd(py::module_& module) {
            py::arg("settings"), py::arg("capacity"), py::arg("realtime"))
       .def("close", &SharedCrowd::close)
       .def("add", &SharedCrowd::add, py::arg("newcomers"))
-      .def("advance", &SharedCrowd::advance<Poses>, py::arg("seconds"))
-      .def("advance_alone", &SharedCrowd::advance<LivePose>, py::arg("seconds"))
+      .def("advance", &SharedCrowd::advance<Poses>, py::arg("dt"),
+           "Plays `dt` seconds and returns everyone's pose. In real time it never blocks.")
+      .def("advance_alone", &SharedCrowd::advance<LivePose>, py::arg("dt"),
+           "Plays `dt` seconds and returns the pose. In real time it never blocks.")
+      .def("show_on", shared(+[](Crowd& crowd, const Retargeter& rig) { crowd.show_on(rig); }),
+           py::arg("rig"))
       .def("time", shared(+[](Crowd& crowd) { return crowd.time(); }))
       .def("remove", shared(+[](Crowd& crowd, Member who) { crowd.remove(who); }), member)
       .def("underruns", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).underruns(); }),

@@ -54,17 +54,15 @@ py::class_<Owner> bind_fields(py::module_& module, const char* name) {
 }  // namespace
 
 Poses::Poses(const Crowd& crowd)
-    : joints(crowd.info().body.skeleton.size()), values(crowd.size() * member_size(joints)) {
+    : joints(crowd.skeleton().size()), values(crowd.size() * member_size(joints)) {
   for (int index = 0; index < crowd.size(); ++index) {
-    const Player& player = crowd.at(index);
-    const Pose& pose = player.pose();
+    const Pose& pose = crowd.pose(index);
     float* out = &values[index * member_size(joints)];
     out[kHeading] = pose.heading;
-    out[kHeadingDelta] = player.heading_delta();
-    std::copy_n(player.root_delta().data(), 3, out + kRootDelta);
+    out[kHeadingDelta] = crowd.at(index).heading_delta();
+    std::copy_n(crowd.root_delta(index).data(), 3, out + kRootDelta);
     std::copy(pose.contacts.begin(), pose.contacts.end(), out + kPlanted);
-    write_joints(crowd.info().body.skeleton, pose,
-                 {reinterpret_cast<Vec3*>(out + kPositions), pose.world.size()},
+    write_joints(crowd.skeleton(), pose, {reinterpret_cast<Vec3*>(out + kPositions), pose.world.size()},
                  {reinterpret_cast<Quat*>(out + kPositions + 3 * joints), pose.world.size()});
   }
 }

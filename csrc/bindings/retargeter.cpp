@@ -1,3 +1,4 @@
+#include <tuple>
 #include <utility>
 
 #include "bindings/arrays.h"
@@ -8,10 +9,28 @@ namespace ardy::bindings {
 namespace {
 
 Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::vector<int> source_joints,
-                           const Floats& source_stance, std::array<int, 2> ankles,
-                           std::array<int, 2> wrists) {
+                           const Floats& source_stance, std::array<int, 2> ankles, std::vector<int> wrists,
+                           const std::optional<Floats>& target_stance,
+                           const std::vector<std::tuple<int, int, float>>& twists,
+                           const std::optional<Floats>& soles) {
   require_shape(source_stance, "the source's stance", {source.size(), 4});
-  return {source, target, {std::move(source_joints), copy_items<Quat>(source_stance), ankles, wrists}};
+  RetargetMap map;
+  map.source_joints = std::move(source_joints);
+  map.source_stance = copy_items<Quat>(source_stance);
+  map.target_stance =
+      target_stance ? copy_items<Quat>(*target_stance) : std::vector<Quat>(target.size(), Quat::Identity());
+  map.ankles = ankles;
+  map.wrists = std::move(wrists);
+  for (const auto& [joint, wrist, share] : twists) map.twists.push_back({joint, wrist, share});
+  if (soles) {
+    require_shape(*soles, "soles (skeleton, side, toe and height)", {2, 2, 4});
+    auto& feet = map.soles.emplace();
+    for (int foot = 0; foot < 4; ++foot) {
+      const float* values = soles->data(foot / 2, foot % 2);
+      feet[foot / 2][foot % 2] = {Vec3(values), values[3]};
+    }
+  }
+  return {source, target, std::move(map)};
 }
 
 std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_root,
@@ -21,9 +40,11 @@ std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_roo
   require_shape(source_root, "root positions", {frames, 3});
   Floats root({frames, py::ssize_t{3}});
   Floats local({frames, py::ssize_t{retargeter.target().size()}, py::ssize_t{4}});
+  Footprints prints;
   for (py::ssize_t frame = 0; frame < frames; ++frame) {
-    mutable_row<Vec3>(root, frame)[0] = retargeter.apply(
-        row<Vec3>(source_root, frame)[0], row<Quat>(source_local, frame), mutable_row<Quat>(local, frame));
+    mutable_row<Vec3>(root, frame)[0] =
+        retargeter.apply(row<Vec3>(source_root, frame)[0], row<Quat>(source_local, frame), prints,
+                         mutable_row<Quat>(local, frame));
   }
   return {root, local};
 }
@@ -33,7 +54,10 @@ std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_roo
 void bind_retargeter(py::module_& module) {
   py::class_<Retargeter>(module, "Retargeter")
       .def(py::init(&make_retargeter), py::arg("source"), py::arg("target"), py::arg("source_joints"),
-           py::arg("source_stance"), py::arg("ankles"), py::arg("wrists"))
+           py::arg("source_stance"), py::arg("ankles"), py::arg("wrists"),
+           py::arg("target_stance") = py::none(), py::arg("twists") = py::tuple(),
+           py::arg("soles") = py::none())
+      .def_property_readonly("scale", &Retargeter::scale)
       .def("apply", &apply, py::arg("root"), py::arg("rotations"));
 }
 

@@ -5,10 +5,9 @@
 
 namespace ardy {
 
-void reach_with_two_bones(const Skeleton& skeleton, int end, const Vec3& target, const Vec3& bend_hint,
+void reach_with_two_bones(const Limb& limb, const Vec3& target, const Vec3& bend_hint,
                           std::span<const Vec3> positions, std::span<Quat> world) {
-  const int middle = skeleton.parent(end);
-  const int top = skeleton.parent(middle);
+  const auto [top, middle, end] = limb;
   const Vec3 upper = positions[middle] - positions[top];
   const Vec3 lower = positions[end] - positions[middle];
   const float upper_length = upper.norm();

@@ -6,10 +6,21 @@
 
 namespace ardy {
 
-// Turns the parent and grandparent of `end` so that `end` comes as near to `target` as the bones allow.
+struct Limb {
+  int top, middle, end;
+};
+
+// Turns the top and middle joints so that the end comes as near to `target` as the bones allow.
 // `bend_hint` is where the middle joint should point, in world space, if the limb is straight.
 // Only those two entries of `world` change, so `positions` is stale afterwards.
-void reach_with_two_bones(const Skeleton& skeleton, int end, const Vec3& target, const Vec3& bend_hint,
+void reach_with_two_bones(const Limb& limb, const Vec3& target, const Vec3& bend_hint,
                           std::span<const Vec3> positions, std::span<Quat> world);
+
+// The same, for the limb made of `end`, its parent and its grandparent.
+inline void reach_with_two_bones(const Skeleton& skeleton, int end, const Vec3& target, const Vec3& bend_hint,
+                                 std::span<const Vec3> positions, std::span<Quat> world) {
+  const int middle = skeleton.parent(end);
+  reach_with_two_bones({skeleton.parent(middle), middle, end}, target, bend_hint, positions, world);
+}
 
 }  // namespace ardy

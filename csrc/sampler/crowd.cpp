@@ -119,6 +119,7 @@ Crowd::Member Crowd::add(std::vector<Script> scripts) {
   for (auto& player : players) {
     player->take_frame();
     player->show(time_);
+    if (rig_) rigged_.emplace_back(*rig_, player->pose());
     members_.emplace_back(next_member_++, std::move(player));
   }
   return first;
@@ -134,6 +135,7 @@ Player& Crowd::player(Member member) { return *find(member)->second; }
 
 void Crowd::remove(Member member) {
   player(member).channel().gone = true;
+  if (rig_) rigged_.erase(rigged_.begin() + (find(member) - members_.begin()));
   members_.erase(find(member));
 }
 
@@ -192,7 +194,9 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   }
   Player& receiver = player(member);
   const double turn = heading ? wrapped(*heading - receiver.pose().heading) : 0;
-  receiver.move({position - turned(ground_of(receiver.pose().root), turn), turn});
+  const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
+  receiver.move(move);
+  if (rig_) rigged_[find(member) - members_.begin()].move(*rig_, move);
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
   receiver.constraints().forget_before(time_);
   send_constraints(receiver, receiver.constraints().has_any_from(time_));
@@ -213,6 +217,15 @@ void Crowd::advance(double seconds) {
   }
   time_ = time;
   for (const auto& member : members_) member.second->show(time);
+  for (int index = 0; rig_ && index < size(); ++index) rigged_[index].follow(*rig_, at(index).pose());
+}
+
+void Crowd::show_on(Retargeter retargeter) {
+  if (retargeter.source().names() != info().body.skeleton.names())
+    fail("the rig was matched to another skeleton than the model's");
+  Retargeter& rig = rig_.emplace(std::move(retargeter));
+  rigged_.clear();
+  for (const auto& member : members_) rigged_.emplace_back(rig, member.second->pose());
 }
 
 }  // namespace ardy

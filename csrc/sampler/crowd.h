@@ -4,6 +4,7 @@
 #include <exception>
 #include <thread>
 
+#include "motion/rigged_pose.h"
 #include "sampler/planner.h"
 #include "sampler/player.h"
 
@@ -37,11 +38,20 @@ class Crowd {
 
   void advance(double seconds);
 
+  // From now on `skeleton`, `pose` and `root_delta` are those of the retargeter's target, whose source must
+  // be the model's skeleton. Commands stay in the model's metres, which are the rig's divided by its scale.
+  void show_on(Retargeter retargeter);
+
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] const Player& at(int index) const { return *members_[index].second; }
+  [[nodiscard]] const Skeleton& skeleton() const { return rig_ ? rig_->target() : info().body.skeleton; }
+  [[nodiscard]] const Pose& pose(int index) const { return rig_ ? rigged_[index].pose() : at(index).pose(); }
+  [[nodiscard]] const Vec3& root_delta(int index) const {
+    return rig_ ? rigged_[index].root_delta() : at(index).root_delta();
+  }
   // Throws if the member has left.
   [[nodiscard]] Player& player(Member member);
 
@@ -65,6 +75,8 @@ class Crowd {
   double time_ = 0;
   Member next_member_ = 0;
   Members members_;
+  std::optional<Retargeter> rig_;
+  std::vector<RiggedPose> rigged_;  // one for each member, if there is a rig
   Planner planner_;
 
   std::mutex mutex_;  // guards the next four

@@ -10,6 +10,7 @@ from ardy_rt.live.stream import Stream
 from ardy_rt.loading import load
 from ardy_rt.model import Model
 from ardy_rt.motion import Motion, Pose
+from ardy_rt.rigs.rig import Rig
 from ardy_rt.skeleton import Skeleton
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Motion",
     "Pose",
     "Poses",
+    "Rig",
     "Skeleton",
     "Stream",
     "Trajectory",

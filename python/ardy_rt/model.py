@@ -1,7 +1,7 @@
 """A loaded model."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Unpack, overload
+from typing import Any, Unpack, cast, overload
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,6 +14,7 @@ from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.stream import Stream
 from ardy_rt.motion import Motion
 from ardy_rt.options import Options, Timeline, as_goals, as_timeline, caption, native_settings
+from ardy_rt.rigs.rig import Rig
 from ardy_rt.skeleton import Skeleton
 from ardy_rt.text.prompts import Prompt, Prompts
 
@@ -92,14 +93,19 @@ class Model:
         return motions[0] if num_samples is None else motions
 
     def stream(
-        self, prompt: Prompt | Timeline = None, *, realtime: bool = True, **options: Unpack[Options]
+        self,
+        prompt: Prompt | Timeline = None,
+        *,
+        realtime: bool = True,
+        rig: Rig | None = None,
+        **options: Unpack[Options],
     ) -> Stream:
         """A live character, with `generate`'s options.
 
         With `realtime` off, `advance` waits for its frames, and the same commands at the same times give the
-        same motion.
+        same motion. With a `rig`, poses are on `rig.skeleton`, and places and velocities are the rig's.
         """
-        return Stream(self.crowd(1, prompt, capacity=1, realtime=realtime, **options))
+        return cast(Stream, Crowd(self, 1, prompt, None, None, 1, realtime, rig, options, Stream)[0])
 
     def crowd(
         self,
@@ -110,13 +116,15 @@ class Model:
         headings: ArrayLike | None = None,
         capacity: int | None = None,
         realtime: bool = True,
+        rig: Rig | None = None,
         **options: Unpack[Options],
     ) -> Crowd:
         """`count` live characters, at `positions` [count, 2] and `headings` [count]. Member i has the seed plus i.
 
         `capacity` is the most there will be at once: by default twice `count`, and at least 64 more.
+        `realtime` and `rig` are as in `stream`.
         """
-        return Crowd(self, count, prompt, positions, headings, capacity, realtime, options)
+        return Crowd(self, count, prompt, positions, headings, capacity, realtime, rig, options)
 
     def settings(
         self, options: Options, timeline: Timeline = (), goals: Sequence[Goal] = (), live: bool = False

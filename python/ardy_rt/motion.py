@@ -11,9 +11,12 @@ from ardy_rt import formats
 from ardy_rt.atomic import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
+from ardy_rt.formats.export import Export
 from ardy_rt.goals import Miss
 from ardy_rt.rigs.conventions import metres_in
 from ardy_rt.rigs.mapping import as_mapping
+from ardy_rt.rigs.retargeting import make_retargeter
+from ardy_rt.rigs.rig import Rig
 from ardy_rt.skeleton import Floats, Skeleton
 
 
@@ -33,6 +36,7 @@ class Motion:
     - `rotations` [T, J, 4] are relative to each joint's parent, as (x, y, z, w).
     - `contacts` [T, 4] say what is planted: left ankle, left toe, right ankle, right toe.
     - `headings` [T] turn about +Y, and 0 faces +Z.
+    - `rig` is the character that it was retargeted to, if any.
 
     `positions` and `headings` follow from the root and the rotations when they are not given.
     """
@@ -54,6 +58,7 @@ class Motion:
         self.skeleton = skeleton
         self.fps = fps
         self.text = text
+        self.rig: Rig | None = None
         self.constraint_errors: list[Miss] = []
 
         self.root_positions = _checked("root_positions", root_positions, None, 3)
@@ -100,12 +105,46 @@ class Motion:
         positions, _ = self.skeleton.forward_kinematics(root[None], rotations[None])
         return Pose(positions[0], rotations, self.contacts[round(place)].copy())
 
-    def save(self, path: StrPath, *, rate: float | None = None, velocities: bool = False) -> None:
-        """Writes .glb, .bvh, .npz, .gif or .csv, as the extension says. A failure leaves an old file as it was.
+    def retarget(self, rig: Rig | Skeleton) -> "Motion":
+        """The same motion on another humanoid, with its travel scaled by leg length and its feet kept planted."""
+        if not isinstance(rig, Rig | Skeleton):
+            raise ArdyError(f'retarget takes a Rig, such as Rig.load("hero.glb"), not {type(rig).__name__}')
+        target = rig.skeleton if isinstance(rig, Rig) else rig
+        root, rotations = make_retargeter(self.skeleton, target).apply(self.root_positions, self.rotations)
+        motion = Motion(
+            target, self.fps, root, rotations, self.contacts, text=self.text, headings=self.headings
+        )
+        motion.rig = rig if isinstance(rig, Rig) else None
+        return motion
 
-        .csv is MuJoCo's qpos for the G1 robot, at `rate` rows a second, and with its qvel if `velocities` is set.
+    def with_frames(
+        self, fps: float, root_positions: ArrayLike, rotations: ArrayLike, contacts: ArrayLike
+    ) -> "Motion":
+        """Other frames, with the same skeleton, text and rig."""
+        motion = Motion(self.skeleton, fps, root_positions, rotations, contacts, text=self.text)
+        motion.rig = self.rig
+        return motion
+
+    def save(
+        self,
+        path: StrPath,
+        *,
+        rate: float | None = None,
+        root: str = "hips",
+        axes: str | None = None,
+        units: str | None = None,
+        velocities: bool = False,
+    ) -> None:
+        """Writes .glb, .gltf, .vrm, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
+
+        A motion on a rig is added to a copy of the rig's file, if that is of the same kind.
+
+        - `rate`: frames a second, if not the motion's own.
+        - `root`: travel stays in the "hips", is dropped ("in-place"), or goes to the glTF node above them ("bone").
+        - `axes` ("y-up", "z-up", "unity" or "unreal") and `units` ("cm", ...): for .bvh and .npz.
+        - `velocities`: adds MuJoCo's qvel to the qpos in the G1 robot's .csv.
         """
-        formats.write(self, path, rate, velocities)
+        formats.write(self, path, Export(rate, velocities, root, axes, units))
 
     @staticmethod
     def load(

@@ -77,6 +77,21 @@ class Skeleton:
         """`joint` and all that hangs from it, in order."""
         return subtree(self.parents.tolist(), joint)
 
+    def from_joint(self, joint: int) -> "Skeleton":
+        """The part that hangs from `joint`, where it is at rest."""
+        kept = self.below(joint)
+        rows, names = {old: new for new, old in enumerate(kept)}, [self.names[old] for old in kept]
+        offsets, rotations = self.offsets[kept], self.rest_rotations[kept]
+        offsets[0], rotations[0] = (part[joint] for part in self.rest_pose())
+        parents = [rows.get(self.parents[old], -1) for old in kept]
+        mapping = {part: name for part, name in self.mapping.items() if name in names}
+        return Skeleton(names, parents, offsets, rest_rotations=rotations, mapping=mapping)
+
+    def with_rest(self, root: ArrayLike, rotations: ArrayLike) -> "Skeleton":
+        """The same bones, at rest with the `root` position [3] and the local `rotations` [J, 4]."""
+        offsets = np.vstack([np.asarray(root), self.offsets[1:]])
+        return Skeleton(self.names, self.parents, offsets, rest_rotations=rotations, mapping=self.mapping)
+
     def rest_pose(self) -> tuple[Floats, Floats]:
         """World positions [J, 3] and world rotations [J, 4] at rest."""
         positions, rotations = self.forward_kinematics(self.offsets[:1], self.rest_rotations[None])

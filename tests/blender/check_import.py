@@ -1,8 +1,8 @@
-"""Imports one motion's .glb and .bvh into Blender and compares every joint with its .npz.
+"""Imports .glb and .bvh files into Blender, and compares every joint with the .npz of the same name.
 
-Run it with a Python that has `bpy`:
+Run it with a Python that has `bpy`. A file in other axes or units is compared with NAME.bvh.npz, if that exists.
 
-    python tests/blender/check_import.py walk.glb walk.bvh walk.npz [--render walk.png]
+    python tests/blender/check_import.py walk.glb walk.bvh [--render FRAME ...]
 """
 
 import argparse
@@ -22,9 +22,21 @@ def start_scene(fps):
     bpy.context.scene.render.fps_base = round(fps) / fps
 
 
-def worst_error(expected, names, first_frame):
-    """Metres between Blender's bone heads and `expected` [T, J, 3], which has Y up."""
+def find_armature():
     (armature,) = (item for item in bpy.context.scene.objects if item.type == "ARMATURE")
+    return armature
+
+
+def play_action(name):
+    """A rig's file may hold other animations, of which Blender plays the first."""
+    animation = find_armature().animation_data
+    animation.action = bpy.data.actions[name]
+    animation.action_slot = animation.action.slots[0]
+
+
+def worst_error(expected, names, first_frame):
+    """The distance between Blender's bone heads and `expected` [T, J, 3], which has Y up."""
+    armature = find_armature()
     found = []
     for frame in range(len(expected)):
         bpy.context.scene.frame_set(first_frame + frame)
@@ -33,47 +45,57 @@ def worst_error(expected, names, first_frame):
     return np.linalg.norm(y_up - expected, axis=-1).max()
 
 
-def render(path, frame, root, heading):
+def render(path, frame, joints, heading):
     scene = bpy.context.scene
     scene.frame_set(frame)
-    target = Vector((root[0], -root[2], root[1] * 0.95))
+    root, size = joints[0], joints[:, 1].max()
+    target = Vector((root[0], -root[2], 0.55 * size))
     back = Vector((np.sin(heading - 0.6), -np.cos(heading - 0.6), 0.2))
-    bpy.ops.mesh.primitive_plane_add(size=200)
-    bpy.ops.object.camera_add(location=target + 3.2 * back, rotation=back.to_track_quat("Z", "Y").to_euler())
+    bpy.ops.object.camera_add(
+        location=target + 2.1 * size * back, rotation=back.to_track_quat("Z", "Y").to_euler()
+    )
     scene.camera = bpy.context.object
-    bpy.ops.object.light_add(type="SUN", rotation=(0.7, 0.3, heading))
-    bpy.context.object.data.energy = 3.0
-    scene.world = bpy.data.worlds.new("Sky")
+    if scene.world is None:
+        bpy.ops.mesh.primitive_plane_add(size=200)
+        bpy.ops.object.light_add(type="SUN", rotation=(0.7, 0.3, heading))
+        bpy.context.object.data.energy = 3.0
+        scene.world = bpy.data.worlds.new("Sky")
     scene.render.engine = "CYCLES"
-    scene.cycles.samples = 12
+    scene.cycles.samples = 6
     scene.cycles.use_denoising = False
-    scene.render.resolution_x, scene.render.resolution_y = 560, 560
+    scene.render.resolution_x, scene.render.resolution_y = 360, 360
     scene.render.filepath = str(path.resolve())
     bpy.ops.render.render(write_still=True)
 
 
+def check(path, frames_to_render):
+    own = path.with_name(f"{path.name}.npz")
+    motion = np.load(own if own.exists() else path.with_suffix(".npz"))
+    axes = motion.get("axes", np.eye(3))
+    expected, names = motion["posed_joints"], motion["joint_names"].tolist()
+    start_scene(float(motion["fps"]))
+    if path.suffix == ".bvh":
+        bpy.ops.import_anim.bvh(filepath=str(path))
+        return worst_error(expected, names, first_frame=1) / np.abs(axes).max()
+    bpy.ops.import_scene.gltf(filepath=str(path), loglevel=40)
+    play_action(motion["text"].item() or "motion")
+    error = worst_error(expected, names, first_frame=0)
+    for frame in frames_to_render:
+        cosine, sine = motion["global_root_heading"][frame]
+        render(path.with_name(f"{path.stem}_{frame}.png"), frame, expected[frame], np.arctan2(sine, cosine))
+    return error
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    for name in ("glb", "bvh", "npz"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--render", type=Path, help="save a picture of the .glb's middle frame")
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument(
+        "--render", nargs="+", type=int, default=[], help="save these frames beside each .glb"
+    )
     arguments = parser.parse_args()
-    motion = np.load(arguments.npz)
-    expected, names, fps = motion["posed_joints"], motion["joint_names"].tolist(), float(motion["fps"])
-
-    start_scene(fps)
-    bpy.ops.import_anim.bvh(filepath=str(arguments.bvh))
-    errors = {"bvh": worst_error(expected, names, first_frame=1)}
-    start_scene(fps)
-    bpy.ops.import_scene.gltf(filepath=str(arguments.glb))
-    errors["glb"] = worst_error(expected, names, first_frame=0)
-    if arguments.render:
-        middle = len(expected) // 2
-        cosine, sine = motion["global_root_heading"][middle]
-        render(arguments.render, middle, expected[middle, 0], np.arctan2(sine, cosine))
-
-    for name, error in errors.items():
-        print(f"{name}: worst joint error {1000 * error:.4f} mm in Blender {bpy.app.version_string}")
+    errors = {path: check(path, arguments.render) for path in arguments.files}
+    for path, error in errors.items():
+        print(f"{path.name}: worst joint error {1000 * error:.4f} mm in Blender {bpy.app.version_string}")
     return 0 if all(error <= TOLERANCE_METRES for error in errors.values()) else 1
 
 

@@ -43,6 +43,25 @@ TEST_CASE("windows, clean-up and playback allocate nothing") {
   const int after = allocations;
   CHECK(after == before);
 }
+
+TEST_CASE("showing a crowd on a rig allocates nothing, and the same skeleton changes nothing") {
+  Crowd crowd = make_crowd(2, false);
+  crowd.add(std::vector<Script>(2));
+  const Body& body = crowd.info().body;
+  RetargetMap map;
+  for (int joint = 0; joint < body.skeleton.size(); ++joint) map.source_joints.push_back(joint);
+  map.source_stance = map.target_stance = std::vector<Quat>(body.skeleton.size(), Quat::Identity());
+  map.ankles = {body.feet[0], body.feet[2]};
+  map.soles.emplace();
+  crowd.show_on({body.skeleton, body.skeleton, map});
+  crowd.steer(1, Steering{{1, 0}, 0.5});
+  crowd.advance(0.5);
+  const int before = allocations;
+  for (int tick = 0; tick < 30; ++tick) crowd.advance(1.0 / 60);
+  const int after = allocations;
+  CHECK(after == before);
+  CHECK((crowd.pose(1).root - crowd.at(1).pose().root).norm() < 1e-4);
+}
 #endif
 
 TEST_CASE("a real-time crowd survives random commands, joinings and underruns") {

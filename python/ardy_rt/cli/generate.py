@@ -9,11 +9,14 @@ from tqdm import tqdm
 from ardy_rt import formats
 from ardy_rt.checks import integer
 from ardy_rt.cli.model_arguments import add_model_arguments, load_model
-from ardy_rt.cli.outputs import Outputs
+from ardy_rt.cli.outputs import Outputs, add_export_arguments, export_from
+from ardy_rt.cli.rig_arguments import add_rig_arguments, load_rig, wants_rig
 from ardy_rt.constraint_file import load_constraints
 from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError
 from ardy_rt.model import Model
+from ardy_rt.rigs.places import for_model
+from ardy_rt.rigs.retargeting import make_retargeter
 from ardy_rt.sources import find_model
 
 _MOST_SAMPLES = 10_000
@@ -60,8 +63,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_false",
         help="write the network's own output",
     )
-    add("--rate", metavar="HZ", type=float, help="rows a second in .csv (default: the model's frame rate)")
-    add("--velocities", action="store_true", help="add MuJoCo's qvel to each row of .csv")
     add(
         "--checkpoints-dir",
         "--checkpoints_dir",
@@ -69,6 +70,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where to find --model, which is then core by default (default: $CHECKPOINTS_DIR, else the Hub)",
     )
     add_model_arguments(parser)
+    add_rig_arguments(parser)
+    add_export_arguments(parser)
 
 
 def _timeline(arguments: argparse.Namespace) -> list[tuple[float, str]]:
@@ -110,13 +113,16 @@ def _constraints(arguments: argparse.Namespace, model: Model) -> list[Constraint
 
 def run(arguments: argparse.Namespace) -> None:
     samples = integer("--num-samples", arguments.num_samples, 1, _MOST_SAMPLES)
-    outputs = Outputs(arguments.output, samples, arguments.rate, arguments.velocities)
+    rig = load_rig(arguments) if wants_rig(arguments) else None
+    outputs = Outputs(arguments.output, samples, export_from(arguments), rig)
     timeline, guidance = _timeline(arguments), _guidance(arguments.guidance)
     if arguments.checkpoints_dir is not None:
         arguments.model = find_model(arguments.model or "core", arguments.checkpoints_dir)
     model = load_model(arguments)
     outputs.check_skeleton(model.skeleton)
     constraints = _constraints(arguments, model)
+    if rig is not None:
+        constraints = for_model(constraints, make_retargeter(model.skeleton, rig.skeleton).scale)
     seed = secrets.randbelow(1_000_000) if arguments.seed is None else arguments.seed
     with tqdm(desc="generating", unit="frame", delay=1, leave=False, disable=None) as bar:
 

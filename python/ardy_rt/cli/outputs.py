@@ -1,32 +1,67 @@
-"""Where `generate` writes its samples."""
+"""Where and how commands write motions."""
 
+import argparse
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ardy_rt import formats
+from ardy_rt.cli.rig_arguments import check_not_replaced
 from ardy_rt.errors import ArdyError
+from ardy_rt.formats.axes import AXES
+from ardy_rt.formats.export import ROOTS, Export
 from ardy_rt.motion import Motion
+from ardy_rt.rigs.conventions import METRES_PER_UNIT
+from ardy_rt.rigs.rig import Rig
 from ardy_rt.skeleton import Skeleton
+
+
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the output file").add_argument
+    add("--rate", "--fps", metavar="HZ", type=float, help="frames a second (default: the motion's own)")
+    add(
+        "--root",
+        choices=ROOTS,
+        default="hips",
+        help="what travels: the hips (default), nothing, or a glTF root bone",
+    )
+    add("--in-place", dest="root", action="store_const", const="in-place", help="the same as --root in-place")
+    add("--axes", type=str.lower, choices=AXES, help="of .bvh and .npz (default: y-up, or a .bvh rig's own)")
+    add(
+        "--output-units",
+        type=str.lower,
+        choices=METRES_PER_UNIT,
+        help="of .bvh and .npz (default: as --axes has it)",
+    )
+    add("--velocities", action="store_true", help="add MuJoCo's qvel to each row of .csv")
+
+
+def export_from(arguments: argparse.Namespace) -> Export:
+    return Export(
+        arguments.rate, arguments.velocities, arguments.root, arguments.axes, arguments.output_units
+    )
 
 
 class Outputs:
     """A name with an extension is used as it is. Any other is laid out as NVIDIA's script does.
 
     That is NAME.npz, or NAME/NAME_00.npz and so on for several samples; under outputs/ if it names no folder; and
-    with a .csv beside each for the G1 robot.
+    with a .csv beside each for the G1 robot. A `rig` gives its own extension in place of .npz.
     """
 
-    def __init__(self, name: str, samples: int, rate: float | None, velocities: bool) -> None:
+    def __init__(self, name: str, samples: int, export: Export, rig: Rig | None) -> None:
         path = Path(name)
         if path.name in ("", "..") or name.endswith(("/", os.sep)):
             raise ArdyError(f"the output needs a file's name, not {name!r}")
         # In "walk_cfg2.5", the end is part of the name.
         self._laid_out = not path.suffix[1:2].isalpha()
-        self._rate, self._velocities = rate, velocities
+        self._export, self._rig = export, rig
         if self._laid_out:
             folder = Path("outputs") if name == path.name else path.parent
-            path = (folder / path.name if samples > 1 else folder) / f"{path.name}.npz"
+            path = (folder / path.name if samples > 1 else folder) / (
+                path.name + (rig.path.suffix if rig else ".npz")
+            )
         self._paths = (
             [path]
             if samples == 1
@@ -41,20 +76,23 @@ class Outputs:
 
         self._adds_csv = self._laid_out and bool(csv.hinges_of(skeleton))
         if self._adds_csv or self._is_csv(self._paths[0]):
-            csv.check(skeleton, self._rate)
+            csv.check(skeleton)
             self._check()
-        elif self._rate is not None or self._velocities:
-            raise ArdyError("--rate and --velocities are for the G1 robot's .csv")
+        for path in self._files(self._paths[0]):
+            self._export_for(path).check(path.suffix.lower(), self._rig)
 
     def save(self, sample: int, motion: Motion) -> list[Path]:
         paths = self._files(self._paths[sample])
         for path in paths:
             self._make_folder(path.parent)
-            if self._is_csv(path):
-                motion.save(path, rate=self._rate, velocities=self._velocities)
-            else:
-                motion.save(path)
+            formats.write(motion.retarget(self._rig) if self._rig else motion, path, self._export_for(path))
         return paths
+
+    def _export_for(self, path: Path) -> Export:
+        """Beside the robot's .csv, which takes the rate, the .npz stays as NVIDIA's script writes it."""
+        if self._adds_csv and not self._is_csv(path):
+            return replace(self._export, rate=None, velocities=False)
+        return self._export
 
     @staticmethod
     def _is_csv(path: Path) -> bool:
@@ -80,6 +118,8 @@ class Outputs:
             for path in self._paths:
                 for file in self._files(path):
                     formats.check_writable(file)
+                    if self._rig:
+                        check_not_replaced(file, self._rig.path)
         finally:
             # A run that fails later leaves nothing behind.
             with suppress(OSError):

@@ -12,10 +12,21 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.limits import check_file_size
 
 if TYPE_CHECKING:
+    from ardy_rt.formats.export import Export
     from ardy_rt.motion import Motion
 
-# Each names a module of this package that has `write(motion, file)`.
-WRITABLE = (".glb", ".bvh", ".npz", ".gif", ".csv")
+GLTF = (".glb", ".gltf", ".vrm")
+# Each names a module of this package, and the function in it that takes (motion, file, export).
+_WRITERS = {
+    ".glb": ("glb", "write"),
+    ".gltf": ("glb", "write_text"),
+    ".vrm": ("glb", "write"),
+    ".bvh": ("bvh", "write"),
+    ".npz": ("npz", "write"),
+    ".gif": ("gif", "write"),
+    ".csv": ("csv", "write"),
+}
+WRITABLE = tuple(_WRITERS)
 READABLE = (".bvh", ".npz")
 
 
@@ -25,40 +36,40 @@ def check_writable(path: StrPath) -> None:
     check_target(path)
 
 
-def write(motion: "Motion", path: StrPath, rate: float | None = None, velocities: bool = False) -> None:
+def write(motion: "Motion", path: StrPath, export: "Export") -> None:
     extension = _extension(path, "write", WRITABLE)
-    if extension != ".csv" and (rate is not None or velocities):
-        raise ArdyError(f"rate and velocities are for .csv, not {extension}")
-    options = (rate, velocities) if extension == ".csv" else ()
-    module = import_module(extension, __name__)
+    export.check(extension, motion.rig)
+    module, function = _WRITERS[extension]
     with atomic_write(path) as file:
-        module.write(motion, file, *options)
+        getattr(import_module(f"{__name__}.{module}"), function)(
+            export.prepare(motion, extension), file, export
+        )
 
 
 def read(
     path: StrPath, metres_per_unit: float | None, up: str | None, mapping: Mapping[str, str]
 ) -> "Motion":
-    extension = _extension(path, "read", READABLE)
-    with reading(path):
+    with reading(path, READABLE) as extension:
         if extension == ".bvh":
             from ardy_rt.formats import bvh
 
             return bvh.read(Path(path), metres_per_unit, up, mapping)
         if metres_per_unit is not None or up is not None:
-            raise ArdyError("units, metres_per_unit and up are for .bvh files; .npz is in metres, with Y up")
+            raise ArdyError("up, units and metres_per_unit are for .bvh files; an .npz says what it is in")
         from ardy_rt.formats import npz
 
         return npz.read(Path(path), mapping)
 
 
 @contextmanager
-def reading(path: StrPath) -> Iterator[None]:
-    """Refuses what is too large or not a file, and turns the system's errors into ArdyError."""
+def reading(path: StrPath, known: Collection[str]) -> Iterator[str]:
+    """Yields the extension. Refuses what is too large or not a file, and turns the system's errors into ours."""
+    extension = _extension(path, "read", known)
     check_file_size(path)
     try:
         if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
             raise OSError("it is not a regular file")
-        yield
+        yield extension
     except OSError as error:
         raise ArdyError(f"cannot read {os.fspath(path)!r}: {error.strerror or error}") from error
 

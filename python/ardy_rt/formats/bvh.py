@@ -1,4 +1,4 @@
-"""Motions to and from BVH, in metres."""
+"""Motions to and from BVH."""
 
 import math
 import re
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
 from ardy_rt.formats.anatomy import children_of, find_anatomy, path_to, rest_positions
+from ardy_rt.formats.axes import Axes
 from ardy_rt.formats.bvh_reader import BvhTake, parse_bvh
+from ardy_rt.formats.export import Export
 from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.stance import leg_length
@@ -26,53 +28,63 @@ _NEAR_GIMBAL_LOCK = math.sin(math.radians(70))
 _PLANTED_SPEED, _PLANTED_HEIGHT, _ADULT_LEG = 0.3, 0.06, 0.84
 
 
-def write(motion: Motion, file: BinaryIO) -> None:
-    motion = motion.in_world_axes()
-    skeleton = motion.skeleton
-    orders = [_safest_order(motion.rotations[:, joint]) for joint in range(len(skeleton))]
-    header = [
-        "HIERARCHY",
-        *_hierarchy(skeleton, orders),
-        "MOTION",
-        f"Frames: {len(motion)}",
-        f"Frame Time: {1 / motion.fps:.9f}",
-    ]
-    file.write("".join(f"{line}\n" for line in header).encode())
+def write(motion: Motion, file: BinaryIO, export: Export) -> None:
+    from ardy_rt.rigs.bvh_rig import BvhRig
+
+    if motion.rig and isinstance(motion.rig.contents, BvhRig) and not export.converts:
+        motion.rig.contents.write(motion, file)
+        return
+    motion, axes = motion.in_world_axes(), export.file_axes()
+    skeleton, rotations = motion.skeleton, axes.rotations(motion.rotations)
+    orders = [_safest_order(rotations[:, joint]) for joint in range(len(skeleton))]
     depth_first = sorted(range(len(skeleton)), key=lambda joint: path_to(skeleton, joint))
-    angles = [quaternions.to_continuous_euler(orders[j], motion.rotations[:, j]) for j in depth_first]
-    np.savetxt(file, np.hstack([motion.root_positions, *np.degrees(angles)]), fmt="%.5f")
+    angles = [quaternions.to_continuous_euler(orders[j], rotations[:, j]) for j in depth_first]
+    header = "\n".join(["HIERARCHY", *_hierarchy(skeleton, orders, axes)])
+    write_frames(
+        file, header, np.hstack([axes.points(motion.root_positions), *np.degrees(angles)]), motion.fps
+    )
 
 
-def _safest_order(rotations: Floats) -> str:
+def write_frames(file: BinaryIO, hierarchy: str, values: Doubles, fps: float) -> None:
+    """`values` [T, channels] follow the text of the `hierarchy`."""
+    file.write(f"{hierarchy}\nMOTION\nFrames: {len(values)}\nFrame Time: {1 / fps:.9f}\n".encode())
+    np.savetxt(file, values, fmt="%.5f")
+
+
+def _safest_order(rotations: Doubles) -> str:
     """Near gimbal lock a small turn swings two angles widely, so such a joint gets another order."""
     matrices = np.abs(quaternions.to_matrices(rotations))
     locks = {order: matrices[:, "xyz".index(order[0]), "xyz".index(order[2])].max() for order in _ORDERS}
     return min(_ORDERS, key=lambda order: max(locks[order], _NEAR_GIMBAL_LOCK))
 
 
-def _hierarchy(skeleton: Skeleton, orders: list[str]) -> Iterator[str]:
-    names = [re.sub(r"[\s{}]", "_", name) for name in skeleton.names]
+def _hierarchy(skeleton: Skeleton, orders: list[str], axes: Axes) -> Iterator[str]:
+    names = [re.sub(r"[\s{}]", "_", name) or "_" for name in skeleton.names]
     if len(set(names)) < len(names):
         raise ArdyError("BVH joint names cannot hold spaces or braces, and two differ by nothing else")
     end_sites = _end_sites(skeleton)
 
     def offset(vector: Floats | Doubles) -> str:
-        return "OFFSET " + " ".join(f"{value:.6f}" for value in vector)
+        return "OFFSET " + " ".join(f"{value:.6f}" for value in axes.points(vector))
 
-    def describe(joint: int) -> Iterator[str]:
+    pending: list[tuple[int, int | None]] = [(0, 0)]  # depth and joint; None closes a joint
+    while pending:
+        depth, joint = pending.pop()
+        indent = "\t" * depth
+        if joint is None:
+            yield indent + "}"
+            continue
         turns = " ".join(f"{axis.upper()}rotation" for axis in orders[joint])
         if joint == 0:
             # Some readers add the root's offset to its position and others ignore it. Zero suits both.
             body = [offset(np.zeros(3)), f"CHANNELS 6 Xposition Yposition Zposition {turns}"]
         else:
             body = [offset(skeleton.offsets[joint]), f"CHANNELS 3 {turns}"]
-        below = [line for child in children_of(skeleton, joint) for line in describe(child)]
-        body += below or ["End Site", "{", f"\t{offset(end_sites[joint])}", "}"]
-        yield from (f"{'JOINT' if joint else 'ROOT'} {names[joint]}", "{")
-        yield from (f"\t{line}" for line in body)
-        yield "}"
-
-    return describe(0)
+        if not (children := children_of(skeleton, joint)):
+            body += ["End Site", "{", f"\t{offset(end_sites[joint])}", "}"]
+        yield from (f"{indent}{'JOINT' if joint else 'ROOT'} {names[joint]}", indent + "{")
+        yield from (f"{indent}\t{line}" for line in body)
+        pending += [(depth, None), *((depth + 1, child) for child in reversed(children))]
 
 
 def _end_sites(skeleton: Skeleton) -> Doubles:

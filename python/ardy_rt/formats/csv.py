@@ -5,15 +5,14 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
+from ardy_rt.formats.export import Export
 from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.motion import Motion
 from ardy_rt.released.figures import Hinge, figure_of
 from ardy_rt.skeleton import Skeleton
 
-_FASTEST_RATE = 10_000
 _ROWS_AT_ONCE = 10_000
 _MUJOCO_AXES = [2, 0, 1]
 # The entries of a turn about each axis that hold its sine and its cosine.
@@ -26,14 +25,10 @@ def hinges_of(skeleton: Skeleton) -> list[Hinge]:
     return figure.hinges if figure else []
 
 
-def check(skeleton: Skeleton, rate: float | None) -> None:
-    """Raises ArdyError if a motion on this skeleton could not be written at this rate."""
+def check(skeleton: Skeleton) -> None:
+    """Raises ArdyError if a motion on this skeleton could not be written."""
     if not hinges_of(skeleton):
         raise ArdyError(".csv holds the joint angles of the G1 robot, and this skeleton is not the G1's")
-    if rate is not None and not 0 < number("the output rate", rate) <= _FASTEST_RATE:
-        raise ArdyError(
-            f"the output rate must be above 0 and at most {_FASTEST_RATE} rows a second, not {rate:g}"
-        )
 
 
 def _hinge_angles(motion: Motion) -> Doubles:
@@ -58,9 +53,10 @@ def _velocities(positions: Doubles, rotations: Doubles, angles: Doubles, fps: fl
     return np.asarray(np.hstack(changes) * fps / np.maximum(after - before, 1)[:, None])
 
 
-def write(motion: Motion, file: BinaryIO, rate: float | None = None, velocities: bool = False) -> None:
+def write(motion: Motion, file: BinaryIO, export: Export) -> None:
     """A row for every 1 / `rate` seconds up to the last frame: 36 values of qpos, then 35 of qvel if asked."""
-    check(motion.skeleton, rate)
+    check(motion.skeleton)
+    rate, velocities = export.rate, export.velocities
     positions = motion.root_positions[:, _MUJOCO_AXES].astype(np.float64)
     rotations = quaternions.continuous(motion.rotations[:, 0][:, [*_MUJOCO_AXES, 3]])
     angles = _hinge_angles(motion)

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from ardy_rt.formats.export import Export
 from ardy_rt.formats.renderer import Renderer, palette_colours
 from ardy_rt.motion import Motion
 
@@ -13,7 +14,7 @@ from ardy_rt.motion import Motion
 _MAX_FPS = 30
 
 
-def write(motion: Motion, file: BinaryIO) -> None:
+def write(motion: Motion, file: BinaryIO, _: Export) -> None:
     renderer = Renderer(motion)
     frames = range(0, len(motion), math.ceil(motion.fps / _MAX_FPS))
     # Delays are whole hundredths of a second. Rounding the clock, not each delay, keeps the speed true.

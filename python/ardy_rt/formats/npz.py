@@ -1,5 +1,7 @@
 """NumPy archives: the keys of NVIDIA ARDY's output, plus the skeleton. Nothing is pickled."""
 
+import lzma
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -9,9 +11,14 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
+from ardy_rt.checks import numbers
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
+from ardy_rt.formats.axes import AXES, Axes
+from ardy_rt.formats.export import Export
+from ardy_rt.limits import LARGEST_FILE, LONGEST_DURATION, MOST_FRAMES, MOST_JOINTS, check_limit
 from ardy_rt.motion import Motion
+from ardy_rt.rigs.conventions import METRES_PER_UNIT
 from ardy_rt.skeleton import Skeleton
 
 _KEYS_TO_LOAD = (
@@ -26,60 +33,99 @@ _KEYS_TO_LOAD = (
     "fps",
     "text",
 )
+# What zipfile and NumPy raise. MemoryError is for a header that promises a vast array.
+_DAMAGE = (
+    EOFError,
+    MemoryError,
+    OverflowError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    lzma.LZMAError,
+    tokenize.TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
-def write(motion: Motion, file: BinaryIO) -> None:
-    _, world_rotations = motion.skeleton.forward_kinematics(motion.root_positions, motion.rotations)
-    rest: dict[str, Any] = (
-        {} if motion.skeleton.has_world_axes else {"rest_rot_quats": motion.skeleton.rest_rotations}
-    )
+def write(motion: Motion, file: BinaryIO, export: Export) -> None:
+    skeleton, axes = motion.skeleton, export.file_axes()
+    _, world_rotations = skeleton.forward_kinematics(motion.root_positions, motion.rotations)
+    root, rotations = axes.points(motion.root_positions), axes.rotations(motion.rotations)
+    floats = {
+        "local_rot_mats": quaternions.to_matrices(rotations),
+        "global_rot_mats": quaternions.to_matrices(axes.rotations(world_rotations)),
+        "posed_joints": axes.points(motion.positions),
+        "root_positions": root,
+        "smooth_root_pos": root,
+        "global_root_heading": np.stack([np.cos(motion.headings), np.sin(motion.headings)], axis=-1),
+        "offsets": axes.points(skeleton.offsets),
+        "local_rot_quats": rotations,
+    }
+    if not skeleton.has_world_axes:
+        floats["rest_rot_quats"] = axes.rotations(skeleton.rest_rotations)
+    arrays: dict[str, Any] = {key: values.astype(np.float32, order="C") for key, values in floats.items()}
+    if not axes.are_ours:
+        arrays["axes"] = axes.matrix
     np.savez(
         file,
-        local_rot_mats=quaternions.to_matrices(motion.rotations).astype(np.float32, order="C"),
-        global_rot_mats=quaternions.to_matrices(world_rotations).astype(np.float32, order="C"),
-        posed_joints=motion.positions,
-        root_positions=motion.root_positions,
-        smooth_root_pos=motion.root_positions,
-        global_root_heading=np.stack([np.cos(motion.headings), np.sin(motion.headings)], axis=-1),
+        **arrays,
         foot_contacts=motion.contacts,
         fps=np.int64(motion.fps) if float(motion.fps).is_integer() else np.float64(motion.fps),
         text=np.str_(motion.text),
-        joint_names=np.array(motion.skeleton.names),
-        parents=motion.skeleton.parents,
-        offsets=motion.skeleton.offsets,
-        local_rot_quats=motion.rotations,
-        **rest,
+        joint_names=np.array(skeleton.names),
+        parents=skeleton.parents,
     )
 
 
 def read(path: Path, mapping: Mapping[str, str]) -> Motion:
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
+            unpacked = sum(member.file_size for member in archive.zip.infolist())
+            check_limit("unpacked, it", unpacked, "bytes", LARGEST_FILE)
             return _motion(archive, mapping)
     except ArdyError as error:
         raise ArdyError(f"cannot read {str(path)!r}: {error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, TypeError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0][:200]
         raise ArdyError(f"cannot read {str(path)!r}: it is damaged or not a motion ({cause})") from error
 
 
 def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Motion:
     if missing := [key for key in _KEYS_TO_LOAD if key not in archive]:
         raise ArdyError(f"it has no {', '.join(missing)}")
-    cosines, sines = archive["global_root_heading"].T
+    names = archive["joint_names"]
+    check_limit("the skeleton", np.size(names), "joints", MOST_JOINTS)
+    root, fps = (
+        numbers("root_positions", archive["root_positions"], None, 3),
+        np.asarray(archive["fps"]).item(),
+    )
+    check_limit("it", len(root), "frames", MOST_FRAMES)
+    if fps > 0:
+        check_limit("it", len(root) / fps, "seconds", LONGEST_DURATION)
+    matrix = numbers("axes", archive.get("axes", np.eye(3)), 3, 3)
+    if not any(
+        np.allclose(matrix, Axes.named(axes, units).matrix) for axes in AXES for units in METRES_PER_UNIT
+    ):
+        raise ArdyError("its axes are none that can be saved")
+    axes, frames, joints = Axes(np.linalg.inv(matrix)), len(root), len(names)
+    rest = archive.get("rest_rot_quats")
+    skeleton = Skeleton(
+        np.asarray(names).tolist(),
+        archive["parents"],
+        axes.points(numbers("offsets", archive["offsets"], joints, 3)),
+        rest_rotations=None if rest is None else axes.rotations(numbers("rest_rot_quats", rest, joints, 4)),
+        mapping=mapping,
+    )
+    cosines, sines = numbers("global_root_heading", archive["global_root_heading"], frames, 2).T
     return Motion(
-        Skeleton(
-            archive["joint_names"].tolist(),
-            archive["parents"],
-            archive["offsets"],
-            rest_rotations=archive.get("rest_rot_quats"),
-            mapping=mapping,
-        ),
-        archive["fps"].item(),
-        archive["root_positions"],
-        archive["local_rot_quats"],
+        skeleton,
+        fps,
+        axes.points(root),
+        axes.rotations(numbers("local_rot_quats", archive["local_rot_quats"], frames, joints, 4)),
         archive["foot_contacts"],
         text=str(archive["text"]),
-        positions=archive["posed_joints"],
+        positions=axes.points(numbers("posed_joints", archive["posed_joints"], frames, joints, 3)),
         headings=np.arctan2(sines, cosines),
     )

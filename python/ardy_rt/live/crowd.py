@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike
 
 from ardy_rt import _core
 from ardy_rt._core import Poses
-from ardy_rt.checks import integer, number, numbers
+from ardy_rt.checks import integer, numbers
 from ardy_rt.errors import ArdyError
 from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
+from ardy_rt.live.cast import Cast
 from ardy_rt.live.member import Member
-from ardy_rt.options import CharacterOptions, Options, Timeline, as_goals, as_timeline, check_names, seed_of
+from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, seed_of
+from ardy_rt.rigs.retargeting import make_retargeter
+from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.prompts import Prompt
 
 if TYPE_CHECKING:
@@ -42,7 +45,9 @@ class Crowd(Sequence[Member]):
         headings: ArrayLike | None,
         capacity: int | None,
         realtime: bool,
+        rig: Rig | None,
         options: Options,
+        member_type: type[Member] = Member,
     ) -> None:
         count = integer("a crowd's size", count, 0, MOST_MEMBERS)
         if capacity is None:
@@ -56,14 +61,22 @@ class Crowd(Sequence[Member]):
             for member, heading in zip(own, numbers("headings", headings, count), strict=True):
                 member["heading"] = heading
         self._model, self._prompt, self._seed = model, prompt, seed_of(options)
-        self._goals = as_goals(options.get("constraints"), model.body)
-        self._options = options
+        if rig is not None and not isinstance(rig, Rig):
+            raise ArdyError(f'rig must be a Rig, such as Rig.load("hero.glb"), not {type(rig).__name__}')
+        retargeter = None if rig is None else make_retargeter(model.skeleton, rig.skeleton)
+        self._options, self._member_type = options, member_type
         self._members: list[Member] = []
         self._joinings = 0
         self._underruns_of_the_departed = 0
-        self._encoder = Background() if realtime else None
         self._native = _core.Crowd(model.native, model.settings(options, live=True), capacity, bool(realtime))
         _open_crowds.add(self._native)
+        if retargeter is not None:
+            self._native.show_on(retargeter)
+        scale = 1.0 if retargeter is None else retargeter.scale
+        self._cast = Cast(model, self._native, Background() if realtime else None, rig, scale)
+        self._goals = self._cast.goals(options.get("constraints"))
+        # Hides the method below, whose Python frame would cost as much as playing a pose.
+        self.advance = self._native.advance  # type: ignore[method-assign]
         self._join(prompt, own)
 
     def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions]) -> None:
@@ -71,7 +84,7 @@ class Crowd(Sequence[Member]):
         settings, goals = [], []
         shared = [goal for goal in self._goals if goal.times[-1] >= now]
         for number_joined, own in enumerate(newcomers, self._joinings):
-            goals.append(as_goals(own["constraints"], self._model.body) if "constraints" in own else shared)
+            goals.append(self._cast.goals(own["constraints"]) if "constraints" in own else shared)
             options = self._options.copy()
             if own.keys() & {"position", "heading"}:
                 options["start"] = None
@@ -79,12 +92,14 @@ class Crowd(Sequence[Member]):
                 options["position"] = options["heading"] = None
             options["seed"] = (self._seed + number_joined) % 2**63
             options.update(own)  # type: ignore[typeddict-item]
+            if (position := options.get("position")) is not None:
+                options["position"] = numbers("position (x, z)", position, 2) / self._cast.scale
             settings.append(self._model.settings(options, timeline, goals[-1], live=True))
         first = self._native.add(settings)
         self._joinings += len(newcomers)
         prompts = [text for _, text in timeline]
         for name, its_goals in enumerate(goals, first):
-            self._members.append(Member(self._model, self._native, name, self._encoder, prompts, its_goals))
+            self._members.append(self._member_type(self._cast, name, prompts, its_goals))
 
     def add(self, prompt: Prompt | Timeline = None, **options: Unpack[CharacterOptions]) -> Member:
         """A new last member, with the crowd's prompt and options unless given others. Waits for its first frames."""
@@ -102,7 +117,7 @@ class Crowd(Sequence[Member]):
 
     def advance(self, dt: float) -> Poses:
         """Plays `dt` seconds and returns everyone's pose. In real time it never blocks."""
-        return self._native.advance(dt if type(dt) is float else number("dt", dt))
+        return self._native.advance(dt)
 
     @property
     def time(self) -> float:
@@ -116,9 +131,7 @@ class Crowd(Sequence[Member]):
 
     def close(self) -> None:
         """Stops the worker and frees the characters. Closing again does nothing."""
-        self._native.close()
-        if self._encoder:
-            self._encoder.cancel()
+        self._cast.close()
 
     def __enter__(self) -> Self:
         return self

@@ -5,23 +5,18 @@ import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ardy_rt import _core
 from ardy_rt.checks import number, numbers
 from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError
-from ardy_rt.goals import Goal
-from ardy_rt.live.background import Background
+from ardy_rt.goals import Goal, Miss
+from ardy_rt.live.cast import Cast
 from ardy_rt.motion import Motion
-from ardy_rt.options import as_goals, caption
+from ardy_rt.options import caption
 from ardy_rt.text.prompts import Prompt
-
-if TYPE_CHECKING:
-    from ardy_rt.model import Model
 
 
 def _facing_angle(facing: ArrayLike | None) -> float | None:
@@ -34,21 +29,10 @@ def _facing_angle(facing: ArrayLike | None) -> float | None:
 
 
 class Member:
-    """One character of a crowd. Commands take effect on the next motion frame; one that raises changes nothing.
+    """One character of a crowd. Commands take effect on the next motion frame; one that raises changes nothing."""
 
-    New prompts are encoded on `encoder`, or at once if there is none.
-    """
-
-    def __init__(
-        self,
-        model: "Model",
-        native: _core.Crowd,
-        name: int,
-        encoder: Background | None,
-        prompts: Sequence[Prompt],
-        goals: Sequence[Goal],
-    ) -> None:
-        self._model, self._native, self._name, self._encoder = model, native, name, encoder
+    def __init__(self, cast: Cast, name: int, prompts: Sequence[Prompt], goals: Sequence[Goal]) -> None:
+        self._cast, self._native, self._name = cast, cast.native, name
         # Both hold only what is current, or all since the start of a recording.
         self._prompts, self._goals = list(prompts), list(goals)
         self._recording = False
@@ -67,14 +51,14 @@ class Member:
 
     def set_prompt(self, prompt: Prompt) -> None:
         """Text, an embedding or None. In real time, text that is in no prompt bank takes effect once encoded."""
-        prompts = self._model.prompts
-        embedding = prompts.embed(prompt) if self._encoder is None else prompts.stored(prompt)
+        prompts = self._cast.model.prompts
+        embedding = prompts.embed(prompt) if self._cast.encoder is None else prompts.stored(prompt)
         with self._prompt_lock:
             if embedding is None:
-                assert self._encoder is not None
+                assert self._cast.encoder is not None
                 self._native.underruns(self._name)  # raises if the member is gone
                 self._latest_request = request = object()
-                self._encoder.submit(lambda: self._encode(prompt, request))
+                self._cast.encoder.submit(lambda: self._encode(prompt, request))
             else:
                 self._native.set_prompt(self._name, embedding)
                 self._latest_request = object()
@@ -87,7 +71,7 @@ class Member:
         if request is not self._latest_request:
             return
         try:
-            embedding = self._model.prompts.embed(prompt)
+            embedding = self._cast.model.prompts.embed(prompt)
         except ArdyError as error:
             warnings.warn(f"the prompt stays as it was: {error}", RuntimeWarning, stacklevel=1)
             return
@@ -104,12 +88,15 @@ class Member:
         """
         if velocity is None and facing is not None:
             raise ArdyError("a facing needs a velocity; (0, 0) turns on the spot")
-        ground = None if velocity is None else numbers("velocity (x, z)", velocity, 2).tolist()
+        ground = None if velocity is None else self._for_model("velocity (x, z)", velocity)
         self._native.steer(self._name, ground, _facing_angle(facing))
+
+    def _for_model(self, name: str, on_ground: ArrayLike) -> list[float]:
+        return list((numbers(name, on_ground, 2) / self._cast.scale).tolist())
 
     def add(self, *constraints: Constraint | Iterable[Constraint]) -> None:
         """Adds constraints, with times on the clock of `time`. Those over 10 s ahead wait their turn."""
-        goals = [goal for given in constraints for goal in as_goals(given, self._model.body)]
+        goals = [goal for given in constraints for goal in self._cast.goals(given)]
         self._native.add_constraints(self._name, [goal.native() for goal in goals])
         self._goals = [*(self._goals if self._recording else self._pending_goals()), *goals]
 
@@ -126,11 +113,11 @@ class Member:
     def teleport(self, position: ArrayLike, heading: float | None = None) -> None:
         """Puts the root at `position` (x, z), facing `heading` if given, in mid-stride. Constraints stay put."""
         turned = None if heading is None else number("heading", heading)
-        self._native.teleport(self._name, numbers("position (x, z)", position, 2).tolist(), turned)
+        self._native.teleport(self._name, self._for_model("position (x, z)", position), turned)
 
     def correct_root(self, offset: ArrayLike) -> None:
         """Shifts the character by `offset` (x, z), as after a collision. It does not count as root motion."""
-        self._native.shift(self._name, numbers("offset (x, z)", offset, 2).tolist())
+        self._native.shift(self._name, self._for_model("offset (x, z)", offset))
 
     def start_recording(self) -> None:
         """Keeps every motion frame from now on, so memory grows until `stop_recording`."""
@@ -141,7 +128,13 @@ class Member:
     def stop_recording(self) -> Motion:
         """The frames since `start_recording`, with the errors of the constraints in force during them."""
         start, arrays = self._native.stop_recording(self._name)
-        motion = self._model.motion_from(arrays, caption(self._prompts), self._goals, start)
+        motion = self._cast.model.motion_from(arrays, caption(self._prompts), self._goals, start)
         self._recording = False
         del self._prompts[:-1]
-        return motion
+        if self._cast.rig is None:
+            return motion
+        on_rig = motion.retarget(self._cast.rig)
+        on_rig.constraint_errors = [
+            Miss(miss * self._cast.scale, miss.angle) for miss in motion.constraint_errors
+        ]
+        return on_rig

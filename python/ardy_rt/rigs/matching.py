@@ -38,6 +38,12 @@ class Joints:
     arms: tuple[Arm, ...]
     legs: tuple[Leg, ...]
 
+    def driven(self) -> list[int]:
+        limbs = [
+            joint for limb in (*self.arms, *self.legs) for joint in vars(limb).values() if joint is not None
+        ]
+        return [self.pelvis, *self.trunk, *self.neck, *limbs]
+
 
 class _Search:
     def __init__(self, names: Sequence[str], parents: Sequence[int], mapping: Mapping[str, str]) -> None:

@@ -4,9 +4,11 @@ import numpy as np
 
 from ardy_rt import _core
 from ardy_rt.errors import ArdyError
+from ardy_rt.formats.anatomy import children_of
 from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.rigs import stance
 from ardy_rt.rigs.matching import Joints, match_joints
+from ardy_rt.rigs.names import words_of
 from ardy_rt.skeleton import Skeleton
 
 
@@ -15,18 +17,31 @@ def joints_of(skeleton: Skeleton) -> Joints:
     joints = match_joints(skeleton.names, skeleton.parents.tolist(), skeleton.mapping)
     if not 1e-6 < stance.leg_length(skeleton, joints) < 1e9:
         raise ArdyError("the legs have no usable length")
+    stance.check_sides(skeleton, joints)
     return joints
 
 
 class _Humanoid:
     def __init__(self, skeleton: Skeleton) -> None:
+        self.skeleton = skeleton
         self.joints = joints_of(skeleton)
         self.stance = stance.t_pose(skeleton, self.joints)
-        self.heights = skeleton.forward_kinematics(np.zeros((1, 3)), self.stance[None])[0][0, :, 1]
+        self.positions = skeleton.forward_kinematics(np.zeros((1, 3)), self.stance[None])[0][0]
+
+    def soles(self) -> list[list[float]]:
+        """For each foot, the way from the ankle to the toe (x, y, z), and the ankle's height above the floor."""
+        legs, length = self.joints.legs, stance.leg_length(self.skeleton, self.joints)
+        toes = [self.positions[leg.toe or leg.ankle] - self.positions[leg.ankle] for leg in legs]
+        height = float(self.skeleton.rest_pose()[0][[leg.ankle for leg in legs], 1].mean())
+        drop = -float(toes[0][1])
+        # Some characters are modelled about their hips, not on the floor.
+        if not drop - 0.05 * length < height < drop + 0.25 * length:
+            height = max(drop + 0.02 * length, stance.USUAL_ANKLE_HEIGHT * length)
+        return [[*toe, height] for toe in toes]
 
     def shares(self, chain: list[int], top: int) -> Doubles:
         """How far up each joint is, from 0 at the first to 1 at `top`, which is added at the end."""
-        rise = np.maximum.accumulate(self.heights[[*chain, top]] - self.heights[chain[0]])
+        rise = np.maximum.accumulate(self.positions[[*chain, top], 1] - self.positions[chain[0], 1])
         return np.asarray(rise / max(rise[-1], 1e-9), np.float64)
 
 
@@ -36,7 +51,7 @@ def _level_with(source_shares: Doubles, target_shares: Doubles) -> list[int]:
     return [int(place) for place in np.searchsorted(source_shares[1:-1], middles, side="right")]
 
 
-def _drivers(source: _Humanoid, target: _Humanoid, count: int) -> list[int]:
+def _drivers(source: _Humanoid, target: _Humanoid) -> list[int]:
     """The source joint that each target joint turns with; -1 to turn with its parent."""
     theirs, ours = source.joints, target.joints
     drivers = dict.fromkeys([0, ours.trunk[0], ours.pelvis], theirs.pelvis)
@@ -58,17 +73,42 @@ def _drivers(source: _Humanoid, target: _Humanoid, count: int) -> list[int]:
         for joint, source_joint in zip(vars(limb).values(), vars(driver).values(), strict=True):
             if joint is not None and source_joint is not None:
                 drivers[joint] = source_joint
-    return [drivers.get(joint, -1) for joint in range(count)]
+    return [drivers.get(joint, -1) for joint in range(len(target.skeleton))]
 
 
-class Retargeting:
-    """How poses on `source` become poses on `target`."""
+def _twists(target: _Humanoid) -> list[tuple[int, int, float]]:
+    """The twist joints on each forearm, with its wrist, and how far toward that wrist they are."""
+    twists = []
+    for arm in target.joints.arms:
+        if arm.wrist is None:
+            continue
+        along = target.positions[:, 0] - target.positions[arm.elbow, 0]
+        for joint in children_of(target.skeleton, arm.elbow):
+            named = {"twist", "roll"} & set(words_of(target.skeleton.names[joint]))
+            if (
+                joint != arm.wrist
+                and along[arm.wrist]
+                and (named or arm.wrist in target.skeleton.below(joint))
+            ):
+                twists.append((joint, arm.wrist, float(np.clip(along[joint] / along[arm.wrist], 0, 1))))
+    return twists
 
-    def __init__(self, source: Skeleton, target: Skeleton) -> None:
-        theirs, ours = _Humanoid(source), _Humanoid(target)
-        drivers = _drivers(theirs, ours, len(target))
-        wrists = [arm.wrist or arm.elbow for arm in ours.joints.arms]
-        for wrist, arm in zip(wrists, theirs.joints.arms, strict=True):
-            drivers[wrist] = arm.wrist or arm.elbow
-        ankles = [leg.ankle for leg in ours.joints.legs]
-        self.native = _core.Retargeter(source.native, target.native, drivers, theirs.stance, ankles, wrists)
+
+def make_retargeter(source: Skeleton, target: Skeleton) -> _core.Retargeter:
+    """Raises ArdyError unless both are humanoids that stand at rest."""
+    try:
+        theirs = _Humanoid(source)
+    except ArdyError as error:
+        raise ArdyError(f"the motion is not on a humanoid that can be retargeted: {error}") from error
+    ours = _Humanoid(target)
+    return _core.Retargeter(
+        source.native,
+        target.native,
+        _drivers(theirs, ours),
+        theirs.stance,
+        ankles=[leg.ankle for leg in ours.joints.legs],
+        wrists=[],  # both stances have level arms already
+        target_stance=ours.stance,
+        twists=_twists(ours),
+        soles=[theirs.soles(), ours.soles()],
+    )

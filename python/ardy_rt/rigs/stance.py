@@ -12,11 +12,14 @@ from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.rigs.matching import Joints
 from ardy_rt.skeleton import Floats, Skeleton
 
+USUAL_ANKLE_HEIGHT = 0.09  # in leg lengths
+
 _LEFT, _UP, _AHEAD = np.eye(3)
 _NEARLY_ALONG = math.cos(math.radians(20))
 _ROUGHLY_ALONG = math.cos(math.radians(45))
 # Characters are modelled on flat feet. Legs spread further than this are a zero pose, and take the feet along.
 _WIDEST_STANDING = math.sin(math.radians(17))
+_LEAST_TELLING_BEND = math.sin(math.radians(3))
 
 
 def unit(vectors: ArrayLike) -> Doubles:
@@ -95,9 +98,16 @@ def upright_rest(skeleton: Skeleton, joints: Joints) -> Doubles:
         joints.arms[1].shoulder, joints.arms[0].shoulder
     )
     poser.face(0, _snapped(body_axis(poser.positions, joints)), _snapped(unit(across)))
-    if all(leg.toe is not None and poser.bone(leg.ankle, leg.toe)[2] < -0.3 for leg in joints.legs):
-        raise ArdyError("the toes point backward, so left and right seem to be swapped; check the mapping")
     return poser.local
+
+
+def check_sides(skeleton: Skeleton, joints: Joints) -> None:
+    if stands_at_rest(skeleton, joints):
+        poser = _Poser(skeleton, upright_rest(skeleton, joints))
+        if all(poser.bone(leg.ankle, leg.toe or leg.ankle)[2] < -0.3 for leg in joints.legs):
+            raise ArdyError(
+                "the toes point backward, so left and right seem to be swapped; check the mapping"
+            )
 
 
 def t_pose(skeleton: Skeleton, joints: Joints) -> Doubles:
@@ -136,7 +146,7 @@ def t_pose_from_motion(skeleton: Skeleton, joints: Joints, root: Floats, rotatio
     def seen_from(joint: int, directions: ArrayLike, frames: ArrayLike | slice = slice(None)) -> Doubles:
         """Where `directions`, fixed to the joint in those frames, lie on average in the pose being made."""
         own = quaternions.rotate(quaternions.inverse(world[frames, joint]), directions).mean(axis=0)  # type: ignore[index]
-        return unit(quaternions.rotate(poser.world[joint], own))
+        return quaternions.rotate(poser.world[joint], own)
 
     def straighten(top: int, middle: int, end: int | None, direction: Doubles, hinge: Doubles) -> None:
         poser.straighten(top, middle, end, direction)
@@ -144,6 +154,8 @@ def t_pose_from_motion(skeleton: Skeleton, joints: Joints, root: Floats, rotatio
             bends = np.cross(*unit(np.diff(positions[:, [top, middle, end]], axis=1)).swapaxes(0, 1))
             for joint in (top, middle):
                 found = seen_from(joint, bends)
+                if np.linalg.norm(found) < _LEAST_TELLING_BEND:
+                    continue
                 roll = np.arctan2(np.cross(found, hinge) @ direction, found @ hinge)
                 turn = quaternions.from_rotation_vectors(roll * direction)
                 poser.orient(joint, quaternions.multiply(turn, poser.world[joint]))

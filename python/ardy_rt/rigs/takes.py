@@ -15,7 +15,7 @@ from ardy_rt.rigs import stance
 from ardy_rt.rigs.conventions import METRES_PER_UNIT, metres_in, turn_to_y_up
 from ardy_rt.rigs.mapping import as_mapping
 from ardy_rt.rigs.matching import Joints
-from ardy_rt.rigs.retargeting import Retargeting, joints_of
+from ardy_rt.rigs.retargeting import joints_of, make_retargeter
 from ardy_rt.skeleton import Floats, Skeleton
 
 # A figure of this size is in metres: in feet, the next unit down, even a child is larger.
@@ -24,9 +24,8 @@ _SIZES_IN_METRES = (0.5, 2.6)
 _HUMAN_LEGS = (0.6, 1.05)
 _LONGEST_LEG_IN_METRES = 1.8
 _UPRIGHT = math.cos(math.radians(35))
-# In leg lengths: the heights of the lowest joint of someone who is on the floor, and a usual ankle's.
+# In leg lengths: the heights of the lowest joint of someone who is on the floor.
 _ON_FLOOR = (-0.12, 0.2)
-_ANKLE_HEIGHT = 0.09
 _MOST_FRAMES_EXAMINED = 2000
 
 
@@ -40,7 +39,6 @@ class PlacedTake:
     joints: Joints | None  # None unless it is a humanoid
     metres_per_unit: float
     to_y_up: Doubles
-    lift: Doubles  # what was added to the root's position channels, in the file's units and axes
 
 
 def place_take(
@@ -78,7 +76,7 @@ def retarget_take(
     """The root [T, 3] in metres with Y up, and local rotations [T, J, 4], on `target` at the take's frame rate."""
     unit = None if units is None else metres_in(units)
     placed = place_take(take, unit, up, as_mapping(mapping), humanoid=True)
-    return Retargeting(placed.skeleton, target).native.apply(placed.root, placed.rotations)
+    return make_retargeter(placed.skeleton, target).apply(placed.root, placed.rotations)
 
 
 def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | None) -> PlacedTake:
@@ -99,9 +97,7 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
     rotations = take.rotations.copy()
     rotations[:, 0] = quaternions.multiply(to_y_up, rotations[:, 0])
 
-    offsets = skeleton.offsets * unit
-    offsets[0] = 0
-    skeleton = Skeleton(skeleton.names, skeleton.parents, offsets, mapping=skeleton.mapping)
+    skeleton = Skeleton(skeleton.names, skeleton.parents, skeleton.offsets * unit, mapping=skeleton.mapping)
     rest = skeleton.rest_rotations.astype(np.float64)
     if joints is None:
         rest[0] = to_y_up
@@ -109,18 +105,13 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
         rest = stance.upright_rest(skeleton, joints)
     else:
         rest = stance.t_pose_from_motion(skeleton, joints, root[some], rotations[some])
-    skeleton = Skeleton(
-        skeleton.names, skeleton.parents, offsets, rest_rotations=rest, mapping=skeleton.mapping
-    )
+    skeleton = skeleton.with_rest((0, 0, 0), rest)
     if joints is None:
-        offsets[0, 1] = -_floor_of_any(skeleton)
+        floor = _floor_of_any(skeleton)
     else:
         ends = {joint.name: np.multiply(joint.end_site, unit) for joint in take.declared if joint.end_site}
-        offsets[0, 1] = -_floor_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
-    skeleton = Skeleton(
-        skeleton.names, skeleton.parents, offsets, rest_rotations=rest, mapping=skeleton.mapping
-    )
-    return PlacedTake(skeleton, root, rotations, joints, unit, to_y_up, lift)
+        floor = _floor_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
+    return PlacedTake(skeleton.with_rest((0, -floor, 0), rest), root, rotations, joints, unit, to_y_up)
 
 
 def _guess_unit(skeleton: Skeleton, joints: Joints | None) -> float:
@@ -189,7 +180,7 @@ def _floor_of_humanoid(
     ]
     ankle_height = positions[ankles[0], 1] - min(point[1] for point in (*tips, *positions[foot]))
     if ankle_height < 0.02 * leg:
-        ankle_height = _ANKLE_HEIGHT * leg
+        ankle_height = stance.USUAL_ANKLE_HEIGHT * leg
     moving, turns = skeleton.forward_kinematics(root, rotations)
     soles = quaternions.rotate(
         quaternions.multiply(turns[:, ankles], quaternions.inverse(world[ankles])), (0, 1, 0)

@@ -1,0 +1,40 @@
+"""Puts a motion on your own character, and adds it to a copy of that character's file."""
+
+import argparse
+from pathlib import Path
+
+from ardy_rt import formats
+from ardy_rt.cli.outputs import add_export_arguments, export_from
+from ardy_rt.cli.rig_arguments import add_rig_arguments, check_not_replaced, load_rig
+from ardy_rt.motion import Motion
+from ardy_rt.rigs.conventions import METRES_PER_UNIT, TO_Y_UP
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("motion", metavar="MOTION", type=Path, help=f"one of {', '.join(formats.READABLE)}")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help=f"one of {', '.join(formats.WRITABLE)}",
+    )
+    add("--mapping", metavar="JSON", help="names the joints of MOTION that cannot be worked out")
+    add("--units", type=str.lower, choices=METRES_PER_UNIT, help="of a .bvh MOTION (default: worked out)")
+    add("--up", type=str.lower, choices=TO_Y_UP, help="of a .bvh MOTION (default: worked out)")
+    add_rig_arguments(parser, required=True)
+    add_export_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    output, export = arguments.output, export_from(arguments)
+    formats.check_writable(output)
+    check_not_replaced(output, arguments.motion)
+    check_not_replaced(output, arguments.rig)
+    rig = load_rig(arguments)
+    motion = Motion.load(arguments.motion, units=arguments.units, up=arguments.up, mapping=arguments.mapping)
+    motion.text = motion.text or arguments.motion.stem
+    formats.write(motion.retarget(rig), output, export)
+    print(f"wrote {output}: {motion.duration:g} s on {len(rig.skeleton)} joints")

@@ -1,0 +1,41 @@
+"""The options that name a user's character."""
+
+import argparse
+from pathlib import Path
+
+from ardy_rt.errors import ArdyError
+from ardy_rt.formats import GLTF
+from ardy_rt.rigs.conventions import METRES_PER_UNIT, TO_Y_UP
+from ardy_rt.rigs.rig import Rig
+
+
+def add_rig_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    add = parser.add_argument_group("your own character").add_argument
+    add(
+        "--rig", metavar="FILE", type=Path, required=required, help="a skinned .glb, .gltf or .vrm, or a .bvh"
+    )
+    add("--rig-mapping", metavar="JSON", help="names the rig's joints that cannot be worked out")
+    add("--rig-units", type=str.lower, choices=METRES_PER_UNIT, help="of a .bvh rig (default: worked out)")
+    add("--rig-up", type=str.lower, choices=TO_Y_UP, help="of a .bvh rig (default: worked out)")
+
+
+def wants_rig(arguments: argparse.Namespace) -> bool:
+    if arguments.rig is None and (arguments.rig_mapping or arguments.rig_units or arguments.rig_up):
+        raise ArdyError("--rig-mapping, --rig-units and --rig-up need --rig")
+    return arguments.rig is not None
+
+
+def load_rig(arguments: argparse.Namespace) -> Rig:
+    try:
+        return Rig.load(
+            arguments.rig, mapping=arguments.rig_mapping, units=arguments.rig_units, up=arguments.rig_up
+        )
+    except ArdyError as error:
+        # What the library asks for by name, the rig takes under a prefix.
+        raise ArdyError(str(error).replace(" (--", " (--rig-")) from error
+
+
+def check_not_replaced(output: Path, source: Path) -> None:
+    """Only a glTF file keeps all that it held when it is written again."""
+    if source.suffix.lower() not in GLTF and output.exists() and source.exists() and output.samefile(source):
+        raise ArdyError(f"writing {str(output)!r} would lose the motion in it; choose another output")

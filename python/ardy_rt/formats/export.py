@@ -1,0 +1,80 @@
+"""How a motion is to be saved, apart from where."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ardy_rt.checks import number
+from ardy_rt.errors import ArdyError
+from ardy_rt.formats import GLTF, quaternions
+from ardy_rt.formats.axes import Axes
+from ardy_rt.limits import MOST_FRAMES, check_limit
+
+if TYPE_CHECKING:
+    from ardy_rt.motion import Motion
+    from ardy_rt.rigs.rig import Rig
+
+ROOTS = ("hips", "in-place", "bone")
+_FASTEST_RATE = 10_000
+
+
+@dataclass(frozen=True)
+class Export:
+    """The keywords of `Motion.save`."""
+
+    rate: float | None = None
+    velocities: bool = False
+    root: str = "hips"
+    axes: str | None = None
+    units: str | None = None
+
+    @property
+    def converts(self) -> bool:
+        return self.axes is not None or self.units is not None
+
+    def file_axes(self) -> Axes:
+        return Axes.named(self.axes, self.units)
+
+    def check(self, extension: str, rig: "Rig | None") -> None:
+        """Raises ArdyError if a motion on `rig` could not be saved like this."""
+        if self.rate is not None and not 0 < number("the output rate", self.rate) <= _FASTEST_RATE:
+            raise ArdyError(
+                f"the output rate must be above 0 and at most {_FASTEST_RATE} a second, not {self.rate:g}"
+            )
+        if self.velocities and extension != ".csv":
+            raise ArdyError(f"velocities are for the G1 robot's .csv, not {extension}")
+        if self.root not in ROOTS:
+            raise ArdyError(f"root must be one of {', '.join(ROOTS)}, not {self.root!r:.40}")
+        if self.root == "bone" and extension not in GLTF:
+            raise ArdyError(f"root motion on a bone of its own is for {', '.join(GLTF)}, not {extension}")
+        if not self.file_axes().are_ours and extension not in (".bvh", ".npz"):
+            fixed = (
+                "; glTF is always in metres with Y up, and engines convert it" if extension in GLTF else ""
+            )
+            raise ArdyError(f"axes and units are for .bvh and .npz, not {extension}{fixed}")
+        if extension == ".vrm" and not (rig and getattr(rig.contents, "is_vrm", False)):
+            raise ArdyError("only a motion that was retargeted to a VRM rig can be saved as .vrm")
+
+    def prepare(self, motion: "Motion", extension: str) -> "Motion":
+        # The robot's rows are interpolated in its hinges' angles instead.
+        if self.rate is not None and self.rate != motion.fps and extension != ".csv":
+            motion = _resampled(motion, self.rate)
+        if self.root == "in-place":
+            motion = motion.with_frames(
+                motion.fps, motion.root_positions * np.array([0, 1, 0]), motion.rotations, motion.contacts
+            )
+        return motion
+
+
+def _resampled(motion: "Motion", fps: float) -> "Motion":
+    """A frame for every 1 / `fps` seconds, up to the last of the motion."""
+    last = len(motion) - 1
+    frames = math.floor(last * fps / motion.fps + 1e-9) + 1
+    check_limit(f"at {fps:g} frames a second, the motion", frames, "frames", MOST_FRAMES)
+    places = np.minimum(np.arange(frames) * (motion.fps / fps), last)
+    before, after, share = places.astype(int), np.ceil(places).astype(int), (places % 1)[:, None]
+    root = (1 - share) * motion.root_positions[before] + share * motion.root_positions[after]
+    rotations = quaternions.slerp(motion.rotations[before], motion.rotations[after], share[..., None])
+    return motion.with_frames(fps, root, rotations, motion.contacts[np.rint(places).astype(int)])

@@ -1,0 +1,62 @@
+"""Adds a motion to a glTF file whose nodes are its joints."""
+
+from collections.abc import Sequence
+from itertools import chain, count
+
+import numpy as np
+
+from ardy_rt.formats import quaternions
+from ardy_rt.formats.gltf_file import GltfFile
+from ardy_rt.formats.gltf_nodes import Nodes
+from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.motion import Motion
+
+
+def add_animation(
+    gltf: GltfFile, motion: Motion, joints: Sequence[int], keyed: Sequence[int], root_bone: bool
+) -> None:
+    """Joint i is node `joints[i]`, and those in `keyed` get keys. With `root_bone`, the node above travels."""
+    if root_bone and Nodes(gltf.document).parents[joints[0]] < 0:
+        _put_under_new_node(gltf, joints[0])
+    nodes = Nodes(gltf.document)
+    carrier = nodes.parents[joints[0]]
+    place, turn, size = nodes.world(carrier)
+    travel = motion.root_positions * np.array([root_bone, 0, root_bone], float)
+    rotations = quaternions.continuous(motion.rotations)
+    rotations[:, 0] = quaternions.multiply(quaternions.inverse(turn), rotations[:, 0])
+    hips = quaternions.rotate(quaternions.inverse(turn), motion.root_positions - travel - place) / size
+    tracks: list[tuple[int, str, Doubles]] = [(joints[0], "translation", hips)]
+    tracks += [(joints[joint], "rotation", rotations[:, joint]) for joint in keyed]
+    if root_bone:
+        _, turn, size = nodes.world(nodes.parents[carrier])
+        moved = nodes.local(carrier)[0] + quaternions.rotate(quaternions.inverse(turn), travel) / size
+        tracks.append((carrier, "translation", moved))
+
+    for node, _, _ in tracks:
+        # An animated node may not have a matrix.
+        if "matrix" in (described := gltf.document["nodes"][node]):
+            parts = (part.tolist() for part in nodes.local(node))
+            described |= dict(zip(("translation", "rotation", "scale"), parts, strict=True))
+            del described["matrix"]
+    times = gltf.add_accessor(np.arange(len(motion)) / motion.fps, bounds=True)
+    animation = {
+        "name": _free_name(gltf, motion.text or "motion"),
+        "samplers": [{"input": times, "output": gltf.add_accessor(values)} for _, _, values in tracks],
+        "channels": [
+            {"sampler": sampler, "target": {"node": node, "path": path}}
+            for sampler, (node, path, _) in enumerate(tracks)
+        ],
+    }
+    gltf.append("animations", animation)
+
+
+def _put_under_new_node(gltf: GltfFile, node: int) -> None:
+    added = gltf.append("nodes", {"name": "Root", "children": [node]})
+    for scene in gltf.document.get("scenes", []):
+        if node in scene.get("nodes", []):
+            scene["nodes"][scene["nodes"].index(node)] = added
+
+
+def _free_name(gltf: GltfFile, name: str) -> str:
+    taken = {str(animation.get("name")) for animation in gltf.document.get("animations", [])}
+    return next(each for each in chain([name], (f"{name} {n}" for n in count(2))) if each not in taken)

@@ -1,0 +1,95 @@
+"""The node tree of a glTF document, checked before it is trusted."""
+
+import numpy as np
+
+from ardy_rt.checks import numbers
+from ardy_rt.errors import ArdyError
+from ardy_rt.formats import quaternions
+from ardy_rt.formats.gltf_file import Json
+from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.limits import MOST_JOINTS, check_limit
+
+_LARGEST_NUMBER = 1e9
+
+
+class Nodes:
+    def __init__(self, document: Json) -> None:
+        self._nodes: list[Json] = document.get("nodes", [])
+        self.parents = [-1] * len(self._nodes)
+        for node, described in enumerate(self._nodes):
+            for child in self.indices(f"node {node}'s children", described.get("children", [])):
+                if self.parents[child] >= 0:
+                    raise ArdyError(f"node {child} has two parents")
+                self.parents[child] = node
+        for scene in document.get("scenes", []):
+            self.indices("a scene's nodes", scene.get("nodes", []))
+
+    def indices(self, subject: str, value: object) -> list[int]:
+        if not isinstance(value, list) or not all(
+            type(n) is int and 0 <= n < len(self._nodes) for n in value
+        ):
+            raise ArdyError(f"{subject} must be indices of the {len(self._nodes)} nodes, not {value!r:.60}")
+        return value
+
+    def name(self, node: int) -> str:
+        name = self._nodes[node].get("name")
+        return name.encode(errors="replace").decode() if name and isinstance(name, str) else f"node_{node}"
+
+    def with_ancestors(self, nodes: list[int]) -> list[int]:
+        """Those nodes and all above them, depth first."""
+        wanted: set[int] = set()
+        for node in nodes:
+            while node >= 0 and node not in wanted:
+                wanted.add(node)
+                node = self.parents[node]
+        check_limit("the rig", len(wanted), "joints", MOST_JOINTS)
+        ordered, pending = [], sorted((node for node in wanted if self.parents[node] < 0), reverse=True)
+        while pending:
+            ordered.append(pending.pop())
+            pending += [
+                child for child in self._nodes[ordered[-1]].get("children", [])[::-1] if child in wanted
+            ]
+        if len(ordered) < len(wanted):
+            raise ArdyError("its nodes form a loop")
+        return ordered
+
+    def _field(self, node: int, name: str, default: list[float]) -> Doubles:
+        subject = f"the {name} of node {self.name(node)!r:.80}"
+        values = numbers(subject, self._nodes[node].get(name, default), len(default))
+        if np.abs(values).max() > _LARGEST_NUMBER or (name == "rotation" and np.abs(values).max() < 1e-6):
+            raise ArdyError(f"{subject} is out of range")
+        return values
+
+    def local(self, node: int) -> tuple[Doubles, Doubles, Doubles]:
+        """The node's translation [3], rotation [4] and scale [3]."""
+        if "matrix" not in self._nodes[node]:
+            rotation = quaternions.normalised(self._field(node, "rotation", [0, 0, 0, 1]))
+            return (
+                self._field(node, "translation", [0, 0, 0]),
+                rotation,
+                self._field(node, "scale", [1, 1, 1]),
+            )
+        matrix = self._field(node, "matrix", [0] * 16).reshape(4, 4).T
+        scale = np.copysign(np.linalg.norm(matrix[:3, :3], axis=0), np.linalg.det(matrix[:3, :3]))
+        return matrix[:3, 3], quaternions.from_matrix(matrix[:3, :3] / np.where(scale, scale, 1)), scale
+
+    def world(self, node: int) -> tuple[Doubles, Doubles, float]:
+        """Translation [3], rotation [4] and even scale, from the node's axes to those of the scene, which is -1."""
+        place, turn, size = np.zeros(3), quaternions.IDENTITY, 1.0
+        for above in self.with_ancestors([node]):
+            translation, rotation, _ = self.local(above)
+            place = place + size * quaternions.rotate(turn, translation)
+            turn, size = quaternions.multiply(turn, rotation), size * self.even_scale(above)
+            if not 1 / _LARGEST_NUMBER < size < _LARGEST_NUMBER:
+                raise ArdyError(f"the scale of node {self.name(above)!r:.80} is out of range")
+        return place, turn, size
+
+    def even_scale(self, node: int) -> float:
+        """A joint that is stretched or mirrored would shear all that turns below it."""
+        scale = self.local(node)[2]
+        if scale.min() <= 0 or np.ptp(scale) > 2e-3 * scale.max():
+            raise ArdyError(
+                f"node {self.name(node)!r:.80} has the uneven or mirrored scale {scale.round(4).tolist()};"
+                " apply the scale before exporting"
+            )
+        return float(scale.mean())

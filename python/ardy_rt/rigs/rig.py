@@ -1,0 +1,57 @@
+"""A user's own character."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ardy_rt import formats
+from ardy_rt.atomic import StrPath
+from ardy_rt.errors import ArdyError
+from ardy_rt.rigs.conventions import metres_in
+from ardy_rt.rigs.mapping import as_mapping
+
+if TYPE_CHECKING:
+    from ardy_rt.rigs.bvh_rig import BvhRig
+    from ardy_rt.rigs.gltf_rig import GltfRig
+
+
+class Rig:
+    """Made by `Rig.load`. It holds its whole file, and never changes, so threads may share it.
+
+    `skeleton` runs from the hips down, in metres with Y up, and each joint keeps the axes that it has in the file.
+    """
+
+    def __init__(self, path: Path, contents: "GltfRig | BvhRig") -> None:
+        self.path = path
+        self.contents = contents
+        self.skeleton = contents.skeleton
+
+    def __repr__(self) -> str:
+        return f"Rig({self.path.name!r}, {len(self.skeleton)} joints)"
+
+    @staticmethod
+    def load(
+        path: StrPath,
+        *,
+        mapping: Mapping[str, str] | StrPath | None = None,
+        units: str | None = None,
+        up: str | None = None,
+    ) -> "Rig":
+        """Reads a skinned .glb, .gltf or .vrm, or a .bvh.
+
+        `mapping`, or the JSON file that holds it, names joints that are not recognised: {"LeftArm": "Bone.012"}.
+        `units` and `up` are for a BVH file that does not give them away.
+        """
+        from ardy_rt.rigs.bvh_rig import read_bvh_rig
+        from ardy_rt.rigs.gltf_rig import read_gltf_rig
+
+        file, named = Path(path), as_mapping(mapping)
+        with formats.reading(path, (*formats.GLTF, ".bvh")) as extension:
+            if extension == ".bvh":
+                return Rig(file, read_bvh_rig(file, None if units is None else metres_in(units), up, named))
+            if units is not None or up is not None:
+                raise ArdyError("units and up are for .bvh files; glTF is in metres, with Y up")
+            try:
+                return Rig(file, read_gltf_rig(file, named))
+            except ArdyError as error:
+                raise ArdyError(f"{file}: {error}") from error

@@ -1,0 +1,147 @@
+"""What is worked out about a BVH file, and what is asked for."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from ardy_rt import ArdyError, Motion, Rig, Skeleton
+from ardy_rt.formats.bvh import read_take
+from ardy_rt.rigs.takes import retarget_take
+from ardy_train.humanoid import HUMANOID
+from sample_motions import gliding
+from test_formats_bvh import positions_by_bvhio
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*slides by")
+
+CMU = 0.0254 / 0.45
+UNITS = {"blender_metres": 1, "makehuman_blender": 0.1, "cmu_3dsmax": CMU, "cmu_motionbuilder": CMU}
+UNITS |= dict.fromkeys(["biovision_classic", "zup_mixed_order", "motionbuilder_xyz"], 0.0254)
+
+
+@pytest.fixture(scope="module")
+def walk(model):
+    return model.generate("a person walks forward", 3, seed=0)
+
+
+def test_every_sample_loads_where_an_independent_reader_puts_it(shared_data):
+    paths = sorted(shared_data.glob("mocap/bvh-samples/*.bvh"))
+    assert len(paths) == 14
+    for path in paths:
+        motion = Motion.load(path)
+        frames = [0, len(motion) // 2, len(motion) - 1]
+        expected = positions_by_bvhio(path, motion.skeleton.names, frames)
+        if path.stem in ("blender_metres", "makehuman_blender"):  # their roots count from the OFFSET
+            expected += read_take(path).skeleton.offsets[0]
+        if path.stem in ("zup_mixed_order", "makehuman_blender"):
+            expected = expected[..., [0, 2, 1]] * (1, 1, -1)
+        expected *= UNITS.get(path.stem, 0.01)
+        np.testing.assert_allclose(motion.positions[frames], expected, atol=1e-4, err_msg=path.name)
+        assert -0.05 < motion.positions[..., 1].min() < 0.15, path.name
+
+
+def reposed(motion, turns):
+    """The same positions, on a skeleton whose joints' axes are each turned by one of `turns`."""
+    skeleton, above = motion.skeleton, turns[motion.skeleton.parents]
+    _, world = skeleton.forward_kinematics(motion.root_positions, motion.rotations)
+    world = [(Rotation.from_quat(frame) * turns.inv()).as_quat() for frame in world]
+    other = Skeleton(skeleton.names, skeleton.parents, above.apply(np.array(skeleton.offsets)))
+    return Motion(other, motion.fps, motion.root_positions, other.local_rotations(world), motion.contacts)
+
+
+def turned(degrees):
+    return Rotation.from_euler(
+        "xyz", [degrees(name, 1 if "Left" in name else -1) for name in HUMANOID.names], True
+    )
+
+
+def is_in(name, *parts):
+    return name.endswith(parts)
+
+
+REST_POSES = {
+    "arms down": turned(lambda name, side: (0, 0, -90 * side * is_in(name, "Arm", "Hand"))),
+    "spread legs": turned(lambda name, side: (0, 0, 20 * side * is_in(name, "Leg", "Foot", "ToeBase"))),
+    "facing back": turned(lambda name, side: (0, 180, 0)),
+    "lying along z": turned(lambda name, side: (90, 0, 0)),
+    "any axes": Rotation.from_quat(np.random.default_rng(0).normal(size=(len(HUMANOID), 4))),
+}
+
+
+@pytest.mark.parametrize("rest_pose", REST_POSES)
+def test_a_take_is_the_same_motion_whatever_its_rest_pose(tmp_path, walk, rest_pose):
+    far_off = walk.with_frames(
+        walk.fps, walk.root_positions + np.array([0, 0, 2]), walk.rotations, walk.contacts
+    )
+    reposed(far_off, REST_POSES[rest_pose]).save(tmp_path / "take.bvh", units="cm")
+    positions, _ = HUMANOID.forward_kinematics(*retarget_take(read_take(tmp_path / "take.bvh"), HUMANOID))
+    # Joints that never stand at rest are judged by their average pose, which is a guess.
+    tolerance = 0.06 if rest_pose == "any axes" else 0.02
+    assert np.linalg.norm(positions - far_off.positions, axis=-1).mean() < tolerance
+
+
+@pytest.mark.parametrize("axes", ["y-up", "z-up"])
+def test_someone_lying_down_does_not_change_which_way_is_up(tmp_path, walk, axes):
+    on_the_face = Rotation.from_euler("x", 90, degrees=True).as_quat()
+    for motion in (walk, gliding([(0, 0.15, 3)] * 3, on_the_face)):
+        motion.save(tmp_path / "take.bvh", axes=axes)
+        np.testing.assert_allclose(Motion.load(tmp_path / "take.bvh").positions, motion.positions, atol=1e-4)
+
+
+def test_an_up_axis_that_could_be_either_is_asked_for(tmp_path):
+    motion = gliding([(0, 0.15, 0.97)] * 3, Rotation.from_euler("x", 90, degrees=True).as_quat())
+    motion.save(tmp_path / "take.bvh")
+    with pytest.raises(ArdyError, match=r"take\.bvh: .*give up \(--up\)"):
+        Motion.load(tmp_path / "take.bvh")
+    np.testing.assert_allclose(
+        Motion.load(tmp_path / "take.bvh", up="Y").positions, motion.positions, atol=1e-4
+    )
+
+
+def test_unknown_joints_are_asked_for_only_when_they_matter(tmp_path, walk):
+    walk.save(path := tmp_path / "take.bvh")
+    path.write_text(path.read_text().replace("LeftLeg", "genou gauche"))
+    np.testing.assert_allclose(Motion.load(path).positions, walk.positions, atol=1e-4)
+    with pytest.raises(ArdyError, match=r"take\.bvh: no joint was matched to LeftLeg;.*'genou gauche'"):
+        retarget_take(read_take(path), HUMANOID)
+    root, _ = retarget_take(read_take(path), HUMANOID, mapping={"LeftLeg": "genou gauche"})
+    np.testing.assert_allclose(root, walk.root_positions, atol=0.03)
+
+
+def under_a_reference_joint(path):
+    header, frames = path.read_text().replace("ROOT", "JOINT").split("MOTION\n")
+    reference = "HIERARCHY\nROOT Reference\n{\nOFFSET 0 0 1\nCHANNELS 3 Zrotation Xrotation Yrotation"
+    lines = frames.splitlines()
+    rows = [*lines[:2], *(f"0 0 0 {line}" for line in lines[2:])]
+    path.write_text(header.replace("HIERARCHY", reference) + "}\nMOTION\n" + "\n".join(rows))
+
+
+def test_hips_may_travel_under_a_reference_joint(tmp_path, walk):
+    walk.save(path := tmp_path / "take.bvh")
+    under_a_reference_joint(path)
+    np.testing.assert_allclose(Motion.load(path).positions, walk.positions + np.array([0, 0, 1]), atol=1e-4)
+
+    path.write_text(path.read_text().partition("Frames:")[0] + "Frames: 0\nFrame Time: 0.05\n")
+    carried = walk.retarget(Rig.load(path))
+    carried.save(tmp_path / "out.bvh")
+    found = positions_by_bvhio(tmp_path / "out.bvh", ["Reference", *HUMANOID.names], [40])[0]
+    np.testing.assert_allclose(found, [(0, 0, 1), *carried.positions[40]], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Frames: 1", "Frames: 5000001", "5000001 frames; the limit is 5000000"),
+        ("0.050000000", "1e6", "the limit is 259200"),
+        (
+            "End Site",
+            "".join(f"JOINT j{n}\n{{ OFFSET 0 0 0 CHANNELS 0 }}\n" for n in range(4096)) + "End",
+            "4096",
+        ),
+    ],
+    ids=["frames", "duration", "joints"],
+)
+def test_a_take_past_a_limit_is_refused_by_line(tmp_path, old, new, message):
+    gliding([(0, 0.97, 0)]).save(path := tmp_path / "take.bvh")
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(ArdyError, match=rf"take\.bvh, line \d+: .*{message}"):
+        Motion.load(path)
