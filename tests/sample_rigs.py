@@ -77,7 +77,8 @@ def _bones(style, pose, twists):
             bones[part, side] = Bone(
                 name, above if parent else None, start.position + step, start.rotation * turn
             )
-    return bones
+    sunk = bones["toe", "Left"].position[1] - 0.03
+    return {key: bone._replace(position=bone.position - (0, sunk, 0)) for key, bone in bones.items()}
 
 
 def character(style="mixamo", *, a_pose=False, twists=None, scale=1.0, matrices=False, vrm=None):

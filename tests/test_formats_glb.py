@@ -25,6 +25,13 @@ def skeleton(request):
     return published_skeleton(request.getfixturevalue("shared_data"), request.param)
 
 
+def validate(path):
+    if not (shutil.which("node") and (VALIDATOR / "node_modules" / "gltf-validator").is_dir()):
+        pytest.skip("needs Node.js and `npm install --prefix tests/gltf`")
+    command = ["node", VALIDATOR / "validate.js", path]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
 class Player:
     """Evaluates a .glb by the glTF specification alone."""
 
@@ -71,11 +78,8 @@ class Player:
 
 @pytest.mark.parametrize(("frames", "text"), [(40, 'a "walk"\n歩く'), (1, "")])
 def test_khronos_validator_has_nothing_to_say(tmp_path, skeleton, frames, text):
-    if not (shutil.which("node") and (VALIDATOR / "node_modules" / "gltf-validator").is_dir()):
-        pytest.skip("needs Node.js and `npm install --prefix tests/gltf`")
     flailing(skeleton, frames, text=text).save(tmp_path / "clip.glb")
-    command = ["node", VALIDATOR / "validate.js", tmp_path / "clip.glb"]
-    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    report = validate(tmp_path / "clip.glb")
     assert report["issues"]["messages"] == []
     assert report["info"]["hasSkins"] and report["info"]["animationCount"] == 1
 

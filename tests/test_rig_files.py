@@ -12,6 +12,7 @@ from ardy_rt.formats.bvh_reader import parse_bvh
 from sample_motions import flailing
 from sample_rigs import CHARACTERS, character, play_glb, read_glb, write_character, write_document
 from test_formats_bvh import positions_by_bvhio
+from test_formats_glb import validate
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*slides by")
 
@@ -19,6 +20,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*slides by")
 def played(path, motion):
     places = play_glb(path)
     return np.stack([places[name] for name in motion.skeleton.names], axis=1)
+
+
+def run(command):
+    return main(command.split())
 
 
 def assert_kept(before, after):
@@ -50,6 +55,17 @@ def test_real_rigs_keep_every_byte_and_gain_one_animation(tmp_path, shared_data)
         assert new_bytes.startswith(old_bytes)
         assert len(after["animations"]) == len(before.get("animations", [])) + 1
         np.testing.assert_allclose(played(tmp_path / "out.glb", motion), motion.positions, atol=2e-4)
+
+
+@pytest.mark.parametrize(("name", "output"), [("kenney", "out.gltf"), ("rigify_names", "out.glb")])
+def test_khronos_finds_nothing_new_to_object_to(tmp_path, shared_data, name, output):
+    path = shared_data / f"rigs/{name}.glb"
+    flailing().retarget(Rig.load(path)).save(tmp_path / output, root="bone")
+    before, after = (
+        [issue["code"] for issue in validate(each)["issues"]["messages"]]
+        for each in (path, tmp_path / output)
+    )
+    assert after == before
 
 
 def test_clips_pile_up_in_one_file_under_names_of_their_own(tmp_path):
@@ -227,43 +243,12 @@ def test_the_command_line_generates_and_retargets(tmp_path, monkeypatch, capsys)
     monkeypatch.chdir(tmp_path)
     write_character(tmp_path, "mixamo.glb")
     (tmp_path / "goal.json").write_text('[{"type": "waypoint", "time": 1.9, "position": [0.5, 2]}]')
-    assert (
-        main(
-            [
-                "generate",
-                "walk",
-                "--duration",
-                "2",
-                "--seed",
-                "0",
-                "--rig",
-                "mixamo.glb",
-                "--constraints",
-                "goal.json",
-            ]
-        )
-        == 0
-    )
+    assert run("generate walk --duration 2 --seed 0 --rig mixamo.glb --constraints goal.json") == 0
     hips = play_glb(tmp_path / "outputs/output.glb")["mixamorig:Hips"]
     np.testing.assert_allclose(hips[38, ::2], (0.5, 2), atol=0.15)
 
     flailing().save("take.bvh", units="cm")
-    assert (
-        main(
-            [
-                "retarget",
-                "take.bvh",
-                "--rig",
-                "outputs/output.glb",
-                "-o",
-                "both.glb",
-                "--fps",
-                "40",
-                "--in-place",
-            ]
-        )
-        == 0
-    )
+    assert run("retarget take.bvh --rig outputs/output.glb -o both.glb --fps 40 --in-place") == 0
     assert [animation["name"] for animation in read_glb(tmp_path / "both.glb")[0]["animations"]] == [
         "walk",
         "take",
@@ -279,5 +264,5 @@ def test_the_command_line_generates_and_retargets(tmp_path, monkeypatch, capsys)
         ("generate walk --rig take.bvh -o take.bvh", "would lose the motion"),
         ("generate walk --rig-up z", "need --rig"),
     ]:
-        assert main(command.split()) == 1
+        assert run(command) == 1
         assert message in capsys.readouterr().err

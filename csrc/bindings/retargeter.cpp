@@ -33,18 +33,25 @@ Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::
   return {source, target, std::move(map)};
 }
 
-std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_root,
-                                const Floats& source_local) {
-  require_shape(source_local, "rotations", {kAnySize, retargeter.source().size(), 4});
+// `known_positions` is for a source whose bones change length, so that its rotations do not tell all.
+std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_root, const Floats& source_local,
+                                const std::optional<Floats>& known_positions) {
+  const Skeleton& source = retargeter.source();
+  require_shape(source_local, "rotations", {kAnySize, source.size(), 4});
   const py::ssize_t frames = source_local.shape(0);
   require_shape(source_root, "root positions", {frames, 3});
+  if (known_positions) require_shape(*known_positions, "positions", {frames, source.size(), 3});
   Floats root({frames, py::ssize_t{3}});
   Floats local({frames, py::ssize_t{retargeter.target().size()}, py::ssize_t{4}});
+  std::vector<Vec3> positions(source.size());
+  std::vector<Quat> world(source.size());
   Footprints prints;
   for (py::ssize_t frame = 0; frame < frames; ++frame) {
-    mutable_row<Vec3>(root, frame)[0] =
-        retargeter.apply(row<Vec3>(source_root, frame)[0], row<Quat>(source_local, frame), prints,
-                         mutable_row<Quat>(local, frame));
+    source.forward_kinematics(row<Vec3>(source_root, frame)[0], row<Quat>(source_local, frame), positions,
+                              world);
+    mutable_row<Vec3>(root, frame)[0] = retargeter.apply(
+        known_positions ? row<Vec3>(*known_positions, frame) : std::span<const Vec3>(positions), world,
+        prints, mutable_row<Quat>(local, frame));
   }
   return {root, local};
 }
@@ -58,7 +65,7 @@ void bind_retargeter(py::module_& module) {
            py::arg("target_stance") = py::none(), py::arg("twists") = py::tuple(),
            py::arg("soles") = py::none())
       .def_property_readonly("scale", &Retargeter::scale)
-      .def("apply", &apply, py::arg("root"), py::arg("rotations"));
+      .def("apply", &apply, py::arg("root"), py::arg("rotations"), py::arg("positions") = py::none());
 }
 
 }  // namespace ardy::bindings

@@ -158,9 +158,10 @@ Vec3 Retargeter::solve(const Ground& origin, Footprints& prints) {
   return root;
 }
 
-Vec3 Retargeter::apply(const Vec3& source_root, std::span<const Quat> source_local, Footprints& prints,
+Vec3 Retargeter::apply(std::span<const Vec3> positions, std::span<const Quat> world, Footprints& prints,
                        std::span<Quat> target_local) {
-  source_.forward_kinematics(source_root, source_local, source_positions_, source_world_);
+  std::ranges::copy(positions, source_positions_.begin());
+  std::ranges::copy(world, source_world_.begin());
   Vec3 root = solve(Ground::Zero(), prints);
   target_.local_from_world(target_world_, target_local);
   return root;

@@ -48,8 +48,9 @@ class Retargeter {
   // The target's leg length over the source's.
   [[nodiscard]] float scale() const { return scale_; }
 
-  // Writes the target's local rotations and returns its root position.
-  Vec3 apply(const Vec3& source_root, std::span<const Quat> source_local, Footprints& prints,
+  // From the source's world positions and world rotations. Writes the target's local rotations and returns
+  // its root position.
+  Vec3 apply(std::span<const Vec3> positions, std::span<const Quat> world, Footprints& prints,
              std::span<Quat> target_local);
   void apply(const Pose& source, Footprints& prints, Pose& target);
 

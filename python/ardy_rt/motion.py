@@ -110,7 +110,9 @@ class Motion:
         if not isinstance(rig, Rig | Skeleton):
             raise ArdyError(f'retarget takes a Rig, such as Rig.load("hero.glb"), not {type(rig).__name__}')
         target = rig.skeleton if isinstance(rig, Rig) else rig
-        root, rotations = make_retargeter(self.skeleton, target).apply(self.root_positions, self.rotations)
+        root, rotations = make_retargeter(self.skeleton, target).apply(
+            self.root_positions, self.rotations, self.positions
+        )
         motion = Motion(
             target, self.fps, root, rotations, self.contacts, text=self.text, headings=self.headings
         )

@@ -48,7 +48,7 @@ def worst_error(expected, names, first_frame):
 def render(path, frame, joints, heading):
     scene = bpy.context.scene
     scene.frame_set(frame)
-    root, size = joints[0], joints[:, 1].max()
+    root, size = joints[0], float(joints[:, 1].max())
     target = Vector((root[0], -root[2], 0.55 * size))
     back = Vector((np.sin(heading - 0.6), -np.cos(heading - 0.6), 0.2))
     bpy.ops.object.camera_add(

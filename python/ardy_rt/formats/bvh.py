@@ -113,10 +113,7 @@ def read(path: Path, metres_per_unit: float | None, up: str | None, mapping: Map
     skeleton = placed.skeleton
     # Frame times are printed with few digits: 0.033333 means 30 fps.
     fps = round(take.fps) if math.isclose(take.fps, round(take.fps), rel_tol=2e-4) else take.fps
-    positions, world = skeleton.forward_kinematics(placed.root, placed.rotations)
-    for joint, slide in take.slides.items():
-        moved = quaternions.rotate(world[:, skeleton.parents[joint]], placed.metres_per_unit * slide)
-        positions[:, skeleton.below(joint)] += moved[:, None]
+    positions = placed.positions()
     contacts = _estimate_contacts(placed, positions, fps)
     return Motion(skeleton, fps, placed.root, placed.rotations, contacts, positions=positions)
 

@@ -283,9 +283,7 @@ def _report_slide(words: _Words, joint: BvhJoint, slide: float, longest_bone: fl
     if slide > _SLIDE_TO_REFUSE * longest_bone:
         raise words.error(f"{problem}, but only the root may change position", joint.line)
     if slide > _SLIDE_TO_WARN * longest_bone:
-        message = words.error(
-            f"{problem}; saving and retargeting hold bones at their mean length", joint.line
-        )
+        message = words.error(f"{problem}; in a saved .bvh or .glb its bone has its mean length", joint.line)
         warnings.warn(str(message), stacklevel=3)
 
 

@@ -39,6 +39,15 @@ class PlacedTake:
     joints: Joints | None  # None unless it is a humanoid
     metres_per_unit: float
     to_y_up: Doubles
+    slides: Mapping[int, Doubles]  # as in BvhTake, in the file's units
+
+    def positions(self) -> Floats:
+        """World positions [T, J, 3], true to the file even where its bones change length."""
+        positions, world = self.skeleton.forward_kinematics(self.root, self.rotations)
+        for joint, slide in self.slides.items():
+            moved = quaternions.rotate(world[:, self.skeleton.parents[joint]], self.metres_per_unit * slide)
+            positions[:, self.skeleton.below(joint)] += moved[:, None]
+        return positions
 
 
 def place_take(
@@ -76,7 +85,7 @@ def retarget_take(
     """The root [T, 3] in metres with Y up, and local rotations [T, J, 4], on `target` at the take's frame rate."""
     unit = None if units is None else metres_in(units)
     placed = place_take(take, unit, up, as_mapping(mapping), humanoid=True)
-    return make_retargeter(placed.skeleton, target).apply(placed.root, placed.rotations)
+    return make_retargeter(placed.skeleton, target).apply(placed.root, placed.rotations, placed.positions())
 
 
 def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | None) -> PlacedTake:
@@ -111,7 +120,9 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
     else:
         ends = {joint.name: np.multiply(joint.end_site, unit) for joint in take.declared if joint.end_site}
         floor = _floor_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
-    return PlacedTake(skeleton.with_rest((0, -floor, 0), rest), root, rotations, joints, unit, to_y_up)
+    return PlacedTake(
+        skeleton.with_rest((0, -floor, 0), rest), root, rotations, joints, unit, to_y_up, take.slides
+    )
 
 
 def _guess_unit(skeleton: Skeleton, joints: Joints | None) -> float:
