@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "python/ardy_rt/default_model/README.md"]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/live.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/live.md", "docs/rigs.md"])
 def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)

@@ -52,6 +52,6 @@ def test_what_cannot_be_written_is_named(model, tmp_path):
         model.generate(None, 0.2).save(tmp_path / "a.csv")
     with pytest.raises(ArdyError, match="rate must be above 0"):
         leaning_turn(2).save(tmp_path / "a.csv", rate=0)
-    with pytest.raises(ArdyError, match=r"are for \.csv"):
+    with pytest.raises(ArdyError, match=r"are for the G1 robot's \.csv"):
         leaning_turn(2).save(tmp_path / "a.bvh", velocities=True)
     assert not list(tmp_path.iterdir())

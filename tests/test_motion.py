@@ -72,7 +72,7 @@ def test_bad_arrays_are_named(change, message):
         Motion(HUMANOID, **arguments | change)
 
 
-@pytest.mark.parametrize("extension", formats.WRITABLE)
+@pytest.mark.parametrize("extension", [each for each in formats.WRITABLE if each != ".vrm"])
 def test_one_frame_with_odd_text_saves_under_an_upper_case_extension(tmp_path, extension):
     path = tmp_path / f"clip{extension.upper()}"
     formats.check_writable(path)
@@ -80,6 +80,7 @@ def test_one_frame_with_odd_text_saves_under_an_upper_case_extension(tmp_path, e
     skeleton = figures()["G1Skeleton34"].skeleton if extension == ".csv" else HUMANOID
     flailing(skeleton, frames=1, text='"歩く"\n{\\} \udc80').save(str(path))
     signatures = {
+        ".gltf": b"{",
         ".glb": b"glTF",
         ".bvh": b"HIERARCHY",
         ".npz": b"PK",

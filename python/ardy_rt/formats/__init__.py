@@ -19,12 +19,12 @@ GLTF = (".glb", ".gltf", ".vrm")
 # Each names a module of this package, and the function in it that takes (motion, file, export).
 _WRITERS = {
     ".glb": ("glb", "write"),
-    ".gltf": ("glb", "write_text"),
-    ".vrm": ("glb", "write"),
     ".bvh": ("bvh", "write"),
     ".npz": ("npz", "write"),
     ".gif": ("gif", "write"),
     ".csv": ("csv", "write"),
+    ".gltf": ("glb", "write_text"),
+    ".vrm": ("glb", "write"),
 }
 WRITABLE = tuple(_WRITERS)
 READABLE = (".bvh", ".npz")
