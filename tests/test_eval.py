@@ -152,6 +152,19 @@ def test_a_model_scores_like_its_own_motion_and_a_muddled_one_does_not(study, mo
     assert all(good[key]["held_out"] == bad[key]["held_out"] for key in good)
 
 
+def test_actions_that_training_lacks_are_not_set_beside_other_actions(model, training, held_out):
+    captions = ["jog", "sprint", "jump", "dance", "bow", "skip"]
+    pairs = zip(captions, held_out.actions.values(), strict=True)
+    strangers = Corpus(
+        held_out.clips, {caption: Action(action.spans, [caption]) for caption, action in pairs}
+    )
+    table = overall_table(Study(model, training, strangers, encode, QUICK))
+    assert cells_of(table)["jerk"]["training"] == Missing("other actions")
+    assert cells_of(table)["fid_to_held_out"]["training"].count == 36
+    assert "Training lacks 6" in table.note
+    assert "weak evidence" in table.note
+
+
 def test_constraints_from_held_out_motion_are_met_only_when_asked_for(study):
     misses = cells_of(control_tables(study)[0])
     assert len(misses) == 5

@@ -22,7 +22,7 @@ from ardy_train.evaluation.wordings import Wordings
 
 _RECIPE = 1  # raise it with any change to the network or its training, so that cached ones are not used
 _BATCH = 64
-_FEWEST_STEPS, _MOST_STEPS, _FRAMES_PER_STEP = 100, 1200, 20
+_FEWEST_STEPS, _MOST_STEPS, _FRAMES_PER_STEP = 100, 1500, 20
 _WORDINGS_PER_ACTION = 12
 _TEMPERATURE = 0.1
 _INPUT_NOISE = 0.2  # in deviations

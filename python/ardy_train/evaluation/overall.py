@@ -23,6 +23,8 @@ _MOST_PER_ACTION, _MOST_EXCERPTS = 12, 200
 _FEWEST_EXCERPTS = 8
 _FEWEST_FOR_FID = 2 * EMBEDDING_SIZE
 _CHANGES_PER_SAMPLE = 10
+_MOST_STAND_INS = 0.1  # as a share of excerpts
+_LEAST_TRUSTED_PRECISION = 0.5
 _TRAINED_ON = Missing("trained on")
 _REFERENCE = Missing("the reference")
 
@@ -65,12 +67,16 @@ class _Comparison:
         lengths = [len(excerpt) for excerpt in self.pattern]
         choices = [study.training_like(excerpt.action) for excerpt in self.pattern]
         from_training = [matching_sample(lengths, choices, random) for _ in range(study.settings.samples)]
+        self.training = [self._real(excerpts) for excerpts in from_training]
         self.columns: dict[str, list[_Sample] | Missing] = {
             "model": self._generated(study.wordings, cleanup=True),
             "no_cleanup": self._generated(study.wordings, cleanup=False),
             "held_out": [self._real(held_out)] if self.has_held_out else too_few(len(held_out)),
-            "training": [self._real(excerpts) for excerpts in from_training],
+            "training": self.training,
         }
+        # A similar caption gives FID a yardstick, but another action's slide or jerk would mislead.
+        if fmean(excerpt.action not in study.training for excerpt in self.pattern) > _MOST_STAND_INS:
+            self.columns["training"] = Missing("other actions")
 
     def _real(self, excerpts: list[Excerpt]) -> _Sample:
         clips = [excerpt.clip for excerpt in excerpts]
@@ -100,7 +106,8 @@ class _Comparison:
         }
 
     def fid(self, reference: str) -> dict[str, Cell]:
-        references = self.columns[reference]
+        columns = self.columns | {"training": self.training}
+        references = columns[reference]
         if isinstance(references, Missing):
             return dict.fromkeys(self.columns, references)
 
@@ -108,7 +115,7 @@ class _Comparison:
             distances = (frechet_distance(ours.embeddings, theirs.embeddings) for theirs in references)
             return _score(lambda: fmean(distances), len(ours.clips), _FEWEST_FOR_FID)
 
-        return self.cells(measure, **{reference: _REFERENCE})
+        return self.cells(measure, **(columns | {reference: _REFERENCE}))
 
     def precision(
         self, top: int, kept: list[int] | slice = slice(None), **replaced: list[_Sample] | Missing
@@ -219,6 +226,9 @@ class _Comparison:
             sentences.append(
                 f"Training lacks {new} of these actions; its nearest captions stand in for them."
             )
+        real = self.precision(1)["held_out"]
+        if isinstance(real, Figure) and real.value < _LEAST_TRUSTED_PRECISION:
+            sentences.append("The evaluator mistakes most held-out motion, so its figures are weak evidence.")
         return " ".join(sentences)
 
 
