@@ -70,7 +70,7 @@ class Muddled:
         return getattr(self._model, name)
 
     def generate(self, prompt, *arguments, **options):
-        first = prompt if isinstance(prompt, str) else prompt[0][1]
+        first = prompt[0][1] if isinstance(prompt, list) else prompt
         return self._model.generate("walk" if first == "crouch" else "crouch", *arguments, **options)
 
 
