@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--model", type=Path, default=DEFAULT_MODEL, help="a model folder")
     parser.add_argument("--checkpoint", type=Path, help="default: the full size, with random weights")
     parser.add_argument("--cache", type=Path, default=cache_folder() / "peers", help="it grows to 3 GB")
+    parser.add_argument("--prepare", action="store_true", help="only fill the cache for all rows")
     parser.add_argument("--json", type=Path, help="also write every run's time here")
     arguments = parser.parse_args()
     if unknown := [row for row in arguments.rows if row not in ROWS]:
@@ -65,6 +66,10 @@ def main() -> int:
     contest = Contest(
         arguments.model, arguments.checkpoint, cache, backend, threads, arguments.peers, arguments.rounds
     )
+    if arguments.prepare:
+        for title in contest.prepare():
+            print(f"ready: {title}", flush=True)
+        return 0
     machine, installed = describe_machine(), versions()
     print(f"{machine_line(machine)}. ardy-rt with {probe(backend)}; threads: {threads}.")
     print(", ".join(f"{name} {version}" for name, version in installed.items()) + ".")

@@ -15,7 +15,7 @@ from ardy_rt.bench.offline import distance_from, time_windows
 from ardy_rt.bench.scene import Scene
 from ardy_rt.bench.tables import result_text
 from ardy_rt.cli import main
-from ardy_rt.live.crowd import MOST_MEMBERS
+from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.model_folder import DEFAULT_MODEL
 from ardy_rt.released import random_checkpoint
 from ardy_rt.sources import SHORT_NAMES
@@ -196,7 +196,7 @@ def test_comparing_matches_configurations_and_names_what_else_changed(sweep, tmp
     rows = {
         line.split(",")[0]: line.split(" ms")[1].split() for line in text.splitlines() if "p50 ms" in line
     }
-    assert rows["Generate a window"] == ["4", "1", "0.25x", "faster"]
+    assert rows["Generate a window"] == ["4.00", "1.00", "0.25x", "faster"]
     assert rows["Start to first frame"][2:] == ["1.00x", "within", "drift"]
 
 

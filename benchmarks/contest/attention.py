@@ -21,7 +21,7 @@ class SelfAttention(nn.Module):
         """Queries, keys and values [B, heads, N, size] of x [B, N, d]; with `first` at 1, the last two."""
         start = first * x.shape[-1]
         fused = functional.linear(x, self.weight[start:], self.bias[start:])
-        return fused.unflatten(-1, ((3 - first) * self.heads, -1)).transpose(1, 2).split(self.heads, dim=1)
+        return fused.unflatten(-1, ((3 - first) * self.heads, -1)).transpose(1, 2).split(self.heads, dim=1)  # type: ignore[no-any-return]
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         if torch.compiler.is_exporting():

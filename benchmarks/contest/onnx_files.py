@@ -1,8 +1,11 @@
 """A part as an ONNX file with fixed shapes, in fp32 or int8. Files are kept, since making them takes minutes."""
 
+import ast
 import hashlib
+import inspect
 import logging
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,8 +23,6 @@ from contest.work import Part, Work
 _FILE = "part.onnx"
 _OPSET = 20  # the first with Gelu
 _NO_LIMIT = 2**40
-# These decide what a file holds.
-_SOURCES = ("attention", "causal_work", "onnx_files", "released_parts", "released_work", "work")
 
 
 def _kept(folder: Path, write: Callable[[Path], object]) -> Path:
@@ -79,11 +80,21 @@ def _quantise(source: Path, path: Path) -> None:
         logging.disable(logging.NOTSET)
 
 
+def _code(part: Part) -> list[str]:
+    """The syntax of this file and of the peers' files that define the part, so that a change to them is noticed."""
+    modules = {__name__, *(type(each).__module__ for each in part.modules())}
+    own = sorted(name for name in modules if name.startswith(f"{__package__}."))
+    return [ast.dump(ast.parse(inspect.getsource(sys.modules[name]))) for name in own]
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+
+
 def onnx_file(cache: Path, work: Work, part: Part, examples: Sequence[Tensor], precision: str) -> Path:
-    sources = [Path(__file__).with_stem(name).read_text("utf-8") for name in _SOURCES]
-    facts = [work.weights_id, torch.__version__, onnxruntime.__version__, *sources]
-    digest = hashlib.sha256("\0".join(facts).encode()).hexdigest()[:16]
-    stem = f"{work.name}-{type(part).__name__.lower()}"
+    # By shapes, so that works share the parts that they have in common.
+    stem = f"{type(part).__name__.lower()}-{_digest([example.shape for example in examples])}"
+    digest = _digest(work.weights_id, torch.__version__, onnxruntime.__version__, _code(part))
     full = _kept(cache / "onnx" / f"{stem}-fp32.{digest}", lambda path: _export(part, examples, path))
     if precision == "fp32":
         return full

@@ -70,7 +70,7 @@ def released_work(path: Path, constrained: bool, padded: bool = False) -> Work:
     mean, scale = (part[:ROOT_FEATURES] for part in checkpoint.motion)
     past = probe.features(start.root_positions, start.rotations, start.contacts)
     raw = past[:, :ROOT_FEATURES] * scale + mean
-    shift = np.tile(raw[-1] * np.float32([1, 0, 1, 0, 0]) / scale, per_token)
+    shift = np.tile(raw[-1] * np.array([1, 0, 1, 0, 0], np.float32) / scale, per_token)
     tokens = round(WAYPOINT_SECONDS * config.fps) // per_token + 1 if constrained else config.window_tokens
     goals = probe.goals(waypoints, tokens)
     future = np.flatnonzero(goals.any(axis=1))

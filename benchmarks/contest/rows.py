@@ -1,5 +1,6 @@
 """The contests: who takes part in each, and what it aims for."""
 
+import itertools
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from ardy_rt.released.random_checkpoint import published_config, write_random_ch
 from ardy_rt.sources import SHORT_NAMES
 from contest.causal_work import causal_work
 from contest.ceilings import Ceilings, measure_ceilings
+from contest.onnx_peer import onnx_peer, onnx_peer_in_shares
 from contest.released_work import released_work
 from contest.torch_peers import torch_peer
 from contest.turns import busy_neighbour, take_turns
@@ -24,6 +26,7 @@ from contest.work import Contender, Work
 
 PEERS = ("eager", "compile", "onnxruntime")
 CROWD = 150
+_SHARE = 25  # divides the crowd
 
 # In metres. The joints' limit allows for a latent that rounding tips to the next code; the root has no codes.
 _ROOT_LIMIT, _JOINT_LIMIT = 1e-3, 1e-2
@@ -77,6 +80,10 @@ class Contest:
     def _device(self) -> str:
         return "cuda" if self.backend in gpu_backends() else "cpu"
 
+    @property
+    def _with_onnx(self) -> bool:
+        return "onnxruntime" in self.peers and self._device == "cpu"
+
     def _causal(self, characters: int) -> _Entry:
         title = f"Default model, {counted(characters, 'character')}"
         return _Entry(title, self.model, causal_work(self.model, characters))
@@ -96,16 +103,20 @@ class Contest:
         return Contender(_on_threads("ardy-rt", threads), run, run, model.precision)
 
     def _onnx(self, work: Work, precision: str = "fp32", threads: int | None = None) -> list[Contender]:
-        if "onnxruntime" not in self.peers or self._device != "cpu":
+        if not self._with_onnx:
             return []
-        from contest.onnx_peer import onnx_peer
-
         peer = onnx_peer(work, self.cache, threads or self.threads, precision)
         return [replace(peer, name=_on_threads(peer.name, threads))]
 
     def _fp32_peers(self, work: Work) -> list[Contender]:
         kinds = [kind for kind in ("eager", "compile") if kind in self.peers]
-        return [*(torch_peer(work, self._device, kind == "compile") for kind in kinds), *self._onnx(work)]
+        peers = [*(torch_peer(work, self._device, kind == "compile") for kind in kinds), *self._onnx(work)]
+        # Small products are not worth dividing among threads, and a peer's users would find that out.
+        if self._with_onnx and len(work.noise) == CROWD:
+            peers.append(onnx_peer_in_shares(work, self.cache, self.threads, _SHARE))
+        elif work.fusible and self.threads > 1:
+            peers += self._onnx(work, threads=1)
+        return peers
 
     def _time(self, entry: _Entry, contenders: Sequence[Contender]) -> list[Timing]:
         """First shows that all do the same work, which also warms them up."""
@@ -131,11 +142,9 @@ class Contest:
             )
         ]
 
-    def _race(
-        self, entry: _Entry, lead: float, share: float | None, also: Sequence[Contender] = ()
-    ) -> Outcome:
+    def _race(self, entry: _Entry, lead: float, share: float | None) -> Outcome:
         """Ours against the fp32 peers. The targets are for the `cpu` backend."""
-        ours, *peers = timings = self._time(entry, [self._ours(entry), *self._fp32_peers(entry.work), *also])
+        ours, *peers = timings = self._time(entry, [self._ours(entry), *self._fp32_peers(entry.work)])
         if self.backend != "cpu":
             return Outcome(
                 entry.title, timings, [Verdict(each.measured) for each in _lead(ours, peers, lead)]
@@ -145,10 +154,18 @@ class Contest:
         rate = Verdict(of_sgemm, f"{100 * share:.0f} %", reached >= share) if share else Verdict(of_sgemm)
         return Outcome(entry.title, timings, [*_lead(ours, peers, lead), rate])
 
+    def prepare(self) -> Iterator[str]:
+        """Fills the cache and times nothing, so the machine may be busy. Yields each work's title once it is ready."""
+        for entry in itertools.chain(map(self._released, (False, True)), map(self._causal, (1, CROWD))):
+            for peer in [
+                *self._fp32_peers(entry.work),
+                *([] if entry.work.fusible else self._onnx(entry.work, "int8")),
+            ]:
+                peer.run()
+            yield entry.title
+
     def one(self) -> Iterator[Outcome]:
-        entry = self._causal(1)
-        # So little work can be quicker without a thread pool, and a peer's users would find that out.
-        yield self._race(entry, 2.0, None, self._onnx(entry.work, threads=1) if self.threads > 1 else [])
+        yield self._race(self._causal(1), 2.0, None)
 
     def crowd(self) -> Iterator[Outcome]:
         yield self._race(self._causal(CROWD), 1.3, 0.7)

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def significant(value: float, digits: int = 3) -> str:
-    return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")
+    return np.format_float_positional(value, digits, unique=False, fractional=False).removesuffix(".")
 
 
 def milliseconds(seconds: float) -> str:

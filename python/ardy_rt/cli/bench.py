@@ -13,7 +13,7 @@ from ardy_rt.backends import BackendRequest
 from ardy_rt.backends.availability import BACKENDS
 from ardy_rt.checks import integer
 from ardy_rt.errors import ArdyError
-from ardy_rt.live.crowd import MOST_MEMBERS
+from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.sources import SHORT_NAMES, find_model, released_name
 
 # In the order of the fields of a request.
