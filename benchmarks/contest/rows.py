@@ -30,7 +30,7 @@ _SHARE = 25  # divides the crowd
 
 # In metres. The joints' limit allows for a latent that rounding tips to the next code; the root has no codes.
 _ROOT_LIMIT, _JOINT_LIMIT = 1e-3, 1e-2
-_ERROR_DRAWS = 4
+_ERROR_DRAWS = 8
 
 
 class Timing(NamedTuple):

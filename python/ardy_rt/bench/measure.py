@@ -1,6 +1,8 @@
 """Takes every measure of one configuration, in a process of its own."""
 
 import multiprocessing
+import os
+import threading
 import time
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
@@ -90,9 +92,20 @@ def measure(request: Request) -> Result:
     }
 
 
+def _end_with_parent() -> None:
+    """A worker whose parent is killed would otherwise wait for ever, with a model in its memory."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def measure_apart(request: Request) -> Result:
     """No earlier configuration has left its memory, its threads or its warm caches in a new process."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
         try:
             return pool.submit(measure, request).result()
         except (BrokenExecutor, MemoryError) as error:

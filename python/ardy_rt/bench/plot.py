@@ -58,7 +58,7 @@ def save_plot(report: Report, path: Path) -> None:
     )
     figure = Figure((11, 2.2 + 0.35 * len(results)), dpi=130, layout="constrained")
     hardware = ", ".join(filter(None, [report["machine"]["cpu"], report["machine"]["gpu"]]))
-    figure.suptitle(f"{report['model']}, on {hardware}\n{fixed}", parse_math=False)
+    figure.suptitle(f"Model: {report['model']}, on {hardware}\n{fixed}", parse_math=False)
     left, right = figure.subplots(1, 2, sharey=True)
     _frames(left, results)
     _stages(right, results)

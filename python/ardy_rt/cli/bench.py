@@ -145,4 +145,4 @@ def run(arguments: argparse.Namespace) -> None:
         with _random_checkpoint(arguments.model) as (model, folder):
             _measure(arguments, model, folder)
     else:
-        _measure(arguments, arguments.model or "the default", find_model(arguments.model))
+        _measure(arguments, arguments.model or "default", find_model(arguments.model))

@@ -134,6 +134,8 @@ def write_random_checkpoint(folder: Path, config: Config, seed: int = 0) -> Path
     first = ROOT_FEATURES + LOCAL_ROOT_FEATURES + 3 * (joints - 1)
     motion["mean"][first : first + 6 * joints] += [1, 0, 0, 0, 1, 0] * joints
     motion["std"][first : first + 6 * joints] *= 0.3
+    # A random root leaps about. Unless its rates are normalised to match, they swamp the body stage's other inputs.
+    motion["std"][ROOT_FEATURES : ROOT_FEATURES + 3] *= 2 * config.fps
     for name, statistics in [
         (config.motion_statistics, motion),
         (config.latent_statistics, _statistics(config.latent, 0.4, random)),
