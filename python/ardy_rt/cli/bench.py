@@ -126,6 +126,8 @@ def _measure(arguments: argparse.Namespace, model: str, folder: Path) -> None:
             save_report(report, arguments.json)
     if len(results) > 1:
         print(f"\n{sweep_text(results, varying(results))}")
+    if arguments.random_weights and any(result["error_against_fp32"] for result in results):
+        print("\nThe error of random weights says little about that of real ones; their times hold.")
     if arguments.plot and results:
         save_plot(report, arguments.plot)
     if failures:
