@@ -1,5 +1,7 @@
 #include "cpu/layers.h"
 
+#include "cpu/row_ranges.h"
+
 namespace ardy::cpu {
 
 PackedLinear load_linear(TensorFile& file, const std::string& name, int inputs, int outputs, bool has_bias) {
@@ -35,6 +37,13 @@ PackedLinear StoredLinear::inputs(int first, int count, bool has_bias) const {
 Norm::Norm(TensorFile& file, const std::string& name, int width)
     : weight_(file.read_floats(name + ".weight", {width})),
       bias_(file.read_floats(name + ".bias", {width})) {}
+
+void Norm::operator()(ThreadPool& pool, Rows x, int rows) const {
+  for_row_ranges(pool, rows, static_cast<int>(weight_.size()), [&](int first, int count) {
+    const Rows part{x[first], x.stride};
+    layer_norm(part, part, count, weight_, bias_);
+  });
+}
 
 FeedForward::FeedForward(TensorFile& file, const std::string& name, int width, int hidden,
                          Precision precision)

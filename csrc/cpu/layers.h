@@ -40,22 +40,31 @@ class Norm {
   Norm(TensorFile& file, const std::string& name, int width);
 
   void operator()(ConstRows x, Rows y, int rows) const { layer_norm(x, y, rows, weight_, bias_); }
+  // In place, and on several threads if there are enough rows.
+  void operator()(ThreadPool& pool, Rows x, int rows) const;
 
  private:
   std::vector<float> weight_;
   std::vector<float> bias_;
 };
 
+// The floats in a cache line.
+inline constexpr int kLineFloats = 16;
+
 // Rows of scratch memory that can be viewed at any width up to the one they were made for.
 class Buffer {
  public:
-  Buffer(int rows, int width) : values_(static_cast<size_t>(rows) * width) {}
+  Buffer(int rows, int width) : lines_(static_cast<size_t>(rows) * width / kLineFloats + 1) {}
 
-  float* data() { return values_.data(); }
-  Rows as(int width, std::ptrdiff_t first_row = 0) { return {values_.data() + first_row * width, width}; }
+  float* data() { return reinterpret_cast<float*>(lines_.data()); }
+  Rows as(int width, std::ptrdiff_t first_row = 0) { return {data() + first_row * width, width}; }
 
  private:
-  std::vector<float> values_;
+  struct alignas(kLineFloats * sizeof(float)) Line {
+    float values[kLineFloats];
+  };
+
+  std::vector<Line> lines_;
 };
 
 // x += contract(gelu(expand(norm(x)))).

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/kernels/attention.h"
-
 namespace ardy::cpu {
 namespace {
 
-// In rows times width. Less is not worth waking a thread for.
-constexpr int kAttentionTask = 4096;
+// A stride for rows of `width`. At a power of two, all rows would compete for the same places in the cache.
+int spaced(int width) { return width + kLineFloats; }
 
 }  // namespace
 
@@ -30,15 +28,16 @@ std::vector<float> sinusoids(int first, int count, int width) {
 
 Sequences::Sequences(TransformerSizes sizes, int most_rows, int longest, int threads)
     : keys_(most_rows),
-      x_(most_rows, sizes.width),
-      attended_(most_rows, sizes.width),
-      keys_values_(most_rows, 2 * sizes.width),
-      hidden_(most_rows, sizes.hidden),
-      scores_size_(static_cast<int>(attention_scratch_size(longest, sizes.heads))),
+      x_(most_rows, spaced(sizes.width)),
+      attended_(most_rows, spaced(sizes.width)),
+      projected_(most_rows, spaced(3 * sizes.width)),
+      hidden_(most_rows, spaced(sizes.hidden)),
+      scores_size_(spaced(static_cast<int>(head_scratch_size(longest, sizes.width / sizes.heads)))),
       scores_(threads, scores_size_) {
   tokens_.reserve(most_rows);
   visible_.reserve(most_rows);
   wanted_.reserve(most_rows);
+  groups_.reserve(most_rows);
 }
 
 void Sequences::clear() {
@@ -68,8 +67,9 @@ ReleasedStack::ReleasedStack(TensorFile& file, const std::string& name, Transfor
   for (int index = 0; index < sizes.layers; ++index) {
     const std::string layer = name + ".seqTransEncoder.layers." + std::to_string(index);
     const StoredLinear fused(file, layer + ".self_attn.in_proj_", width, 3 * width);
-    layers_.push_back({fused.outputs(0, width, precision),
-                       fused.outputs(width, 2 * width, precision),
+    const int apart = index > 0 && index == sizes.layers - 1 ? width : 0;
+    if (apart > 0) last_query_ = fused.outputs(0, apart, precision);
+    layers_.push_back({fused.outputs(apart, 3 * width - apart, precision),
                        load_linear(file, layer + ".self_attn.out_proj", width, width, precision),
                        {file, layer + ".norm1", width},
                        load_linear(file, layer + ".linear1", width, sizes.hidden, precision),
@@ -79,39 +79,50 @@ ReleasedStack::ReleasedStack(TensorFile& file, const std::string& name, Transfor
 }
 
 void ReleasedStack::project(ThreadPool& pool, Rows tokens, int count) const {
-  const std::ptrdiff_t width = sizes_.width;
-  linear(pool, layers_[0].query, tokens, {tokens.data + width, tokens.stride}, count);
-  linear(pool, layers_[0].key_value, tokens, {tokens.data + 2 * width, tokens.stride}, count);
+  linear(pool, layers_[0].project, tokens, {tokens.data + sizes_.width, tokens.stride}, count);
 }
 
 void ReleasedStack::attend_rows(ThreadPool& pool, Sequences& sequences, int rows, bool first,
                                 bool last) const {
   const int width = sizes_.width;
-  const Rows attended = sequences.attended_.as(width);
-  const int per_task = std::max(1, kAttentionTask / width);
-  pool.parallel_for((rows + per_task - 1) / per_task, [&](int task, int worker) {
-    for (int row = task * per_task; row < std::min(rows, (task + 1) * per_task); ++row) {
-      const int source = last ? sequences.wanted_[row] : row;
-      const auto [first_key, count] = sequences.visible_[source];
-      attend(first ? sequences.tokens_[source] + width : attended[row],
-             std::span(sequences.keys_).subspan(first_key, count), width, sizes_.heads, width / sizes_.heads,
-             {}, attended[row], sequences.scores_.as(sequences.scores_size_)[worker]);
-    }
+  const Rows projected = sequences.projected_.as(spaced(3 * width));
+  auto& groups = sequences.groups_;
+  groups.clear();
+  for (int row = 0; row < rows; ++row) {
+    const int source = last ? sequences.wanted_[row] : row;
+    const auto [first_key, visible] = sequences.visible_[source];
+    if (groups.empty() || groups.back().first_key != first_key ||
+        groups.back().queries.count == QueryGroup::kMost)
+      groups.push_back({row, first_key, {}});
+    QueryGroup& group = groups.back().queries;
+    group.queries[group.count] = first ? sequences.tokens_[source] + width : projected[row];
+    group.visible[group.count++] = visible;
+  }
+
+  const int count = static_cast<int>(groups.size());
+  const int head_size = width / sizes_.heads;
+  // Consecutive tasks share a head, so that one thread reads its keys.
+  pool.parallel_for(sizes_.heads * count, [&](int task, int worker) {
+    const Sequences::Group& group = groups[task % count];
+    attend_head(group.queries, &sequences.keys_[group.first_key], width, task / count * head_size, head_size,
+                sequences.attended_.as(spaced(width), group.first_row),
+                sequences.scores_.as(sequences.scores_size_)[worker]);
   });
 }
 
 ConstRows ReleasedStack::run(ThreadPool& pool, Sequences& sequences) const {
   const int width = sizes_.width;
-  const Rows x = sequences.x_.as(width);
-  const Rows attended = sequences.attended_.as(width);
-  const Rows keys_values = sequences.keys_values_.as(2 * width);
-  const Rows hidden = sequences.hidden_.as(sizes_.hidden);
+  const Rows x = sequences.x_.as(spaced(width));
+  const Rows attended = sequences.attended_.as(spaced(width));
+  const Rows projected = sequences.projected_.as(spaced(3 * width));
+  const Rows keys_values{projected.data + width, projected.stride};
+  const Rows hidden = sequences.hidden_.as(spaced(sizes_.hidden));
   int rows = static_cast<int>(sequences.tokens_.size());
   for (int row = 0; row < rows; ++row) std::copy_n(sequences.tokens_[row], width, x[row]);
   for (const Layer& layer : layers_) {
     const bool first = &layer == &layers_.front();
     const bool last = &layer == &layers_.back();
-    if (!first) linear(pool, layer.key_value, x, keys_values, rows);
+    if (!first) linear(pool, layer.project, x, last ? keys_values : projected, rows);
     for (int row = 0; row < rows; ++row)
       sequences.keys_[row] = first ? sequences.tokens_[row] + std::ptrdiff_t{2} * width : keys_values[row];
     // In the last layer, the other tokens serve only as keys.
@@ -121,14 +132,14 @@ ConstRows ReleasedStack::run(ThreadPool& pool, Sequences& sequences) const {
         if (source != rows) std::copy_n(x[source], width, x[rows]);
         ++rows;
       }
+      if (!first) linear(pool, last_query_, x, projected, rows);
     }
-    if (!first) linear(pool, layer.query, x, attended, rows);
     attend_rows(pool, sequences, rows, first, last);
     linear(pool, layer.merge, attended, x, rows, {.residual = x});
-    layer.first_norm(x, x, rows);
+    layer.first_norm(pool, x, rows);
     linear(pool, layer.expand, x, hidden, rows, {Activation::kGelu});
     linear(pool, layer.contract, hidden, x, rows, {.residual = x});
-    layer.second_norm(x, x, rows);
+    layer.second_norm(pool, x, rows);
   }
   return x;
 }

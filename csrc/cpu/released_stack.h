@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/kernels/attention.h"
 #include "cpu/layers.h"
 #include "sampler/kernels/released_layout.h"
 
@@ -18,7 +19,7 @@ std::vector<float> sinusoids(int first, int count, int width);
 // The sequences of one run of a stack, and the scratch memory for it. Only real tokens take a row.
 //
 // A token is a row of `entry_size` floats that the caller owns: its embedding, then the first layer's query,
-// key and value. So a token that several sequences or runs share is embedded and projected once.
+// key and value, then a gap. So a token that several sequences or runs share is embedded and projected once.
 class Sequences {
  public:
   Sequences(TransformerSizes sizes, int most_rows, int longest, int threads);
@@ -40,14 +41,22 @@ class Sequences {
     int count;
   };
 
+  // Consecutive rows of one sequence.
+  struct Group {
+    int first_row;
+    int first_key;
+    QueryGroup queries;
+  };
+
   int first_ = 0;
   std::vector<const float*> tokens_;
   std::vector<Keys> visible_;  // by row
   std::vector<int> wanted_;
   std::vector<const float*> keys_;  // by row, in the present layer
+  std::vector<Group> groups_;
   Buffer x_;
   Buffer attended_;
-  Buffer keys_values_;
+  Buffer projected_;
   Buffer hidden_;
   int scores_size_;
   Buffer scores_;  // by worker
@@ -58,7 +67,7 @@ class ReleasedStack {
   // `name` is what precedes ".seqTransEncoder" in the tensors' names.
   ReleasedStack(TensorFile& file, const std::string& name, TransformerSizes sizes, Precision precision);
 
-  static int entry_size(TransformerSizes sizes) { return 4 * sizes.width; }
+  static int entry_size(TransformerSizes sizes) { return 4 * sizes.width + kLineFloats; }
 
   // Completes `count` tokens whose embeddings are in place.
   void project(ThreadPool& pool, Rows tokens, int count) const;
@@ -67,8 +76,7 @@ class ReleasedStack {
 
  private:
   struct Layer {
-    PackedLinear query;
-    PackedLinear key_value;
+    PackedLinear project;  // to queries, keys and values; see last_query_
     PackedLinear merge;
     Norm first_norm;
     PackedLinear expand;
@@ -80,6 +88,9 @@ class ReleasedStack {
 
   TransformerSizes sizes_;
   std::vector<Layer> layers_;
+  // Only wanted tokens need the last layer's queries, so unless it is also the first, they are projected
+  // apart.
+  PackedLinear last_query_;
 };
 
 }  // namespace ardy::cpu

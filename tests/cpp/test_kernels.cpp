@@ -178,6 +178,11 @@ TEST_CASE("kernels: the vector kernels match the portable ones") {
       compare(1, width, [&](const Kernels& kernels, Rows y) {
         kernels.attend(terms.view[0], keys, width, heads, width / heads, {}, y.data, scratch.data());
       });
+      scratch.resize(head_scratch_size(rows, width));
+      compare(2, width, [&](const Kernels& kernels, Rows y) {
+        kernels.attend_head({2, {terms.view[0], terms.view[1]}, {rows, (rows + 1) / 2}}, keys.data(), width,
+                            0, width, y, scratch.data());
+      });
     }
   }
 }
@@ -234,6 +239,42 @@ TEST_CASE("kernels: attend matches float64, and may overwrite its query") {
           }
           kernels.attend(query.view[0], keys, width, heads, size, bias_rows, query.view[0], scratch.view[0]);
           CHECK(same_bits(query[0], out[0]));
+        }
+      }
+    }
+  });
+}
+
+TEST_CASE("kernels: attend_head matches float64, and a query's bits do not depend on its group") {
+  on_each_instruction_set([](const Kernels& kernels) {
+    for (const int size : {1, 12, 43, 128}) {
+      for (const int count : {1, 5, QueryGroup::kMost}) {
+        INFO(count, " queries with heads of ", size);
+        constexpr int kKeys = 19, kHeads = 2;
+        const int width = kHeads * size;
+        const Matrix queries(count, width), cache(kKeys, 2 * width), out(count, width), alone(1, width);
+        const Matrix scratch(1, static_cast<int>(head_scratch_size(kKeys, size)));
+        std::vector<const float*> keys;
+        for (int key = 0; key < kKeys; ++key) keys.push_back(cache.view[(key + 5) % kKeys]);
+        const auto attend_all = [&](const QueryGroup& group, Rows target) {
+          for (int head = kHeads - 1; head >= 0; --head)
+            kernels.attend_head(group, keys.data(), width, head * size, size, target, scratch.view[0]);
+        };
+        QueryGroup group{count};
+        for (int query = 0; query < count; ++query) {
+          group.queries[query] = queries.view[query];
+          group.visible[query] = kKeys - query * 6 % kKeys;
+        }
+        attend_all(group, out.view);
+        for (int query = 0; query < count; ++query) {
+          const auto seen = std::span(keys).first(group.visible[query]);
+          for (int head = 0; head < kHeads; ++head) {
+            const auto expected = reference_head(queries.view[query], seen, width, head, size, {});
+            for (int column = 0; column < size; ++column)
+              require_close(out[query][head * size + column], expected[column], 2e-5);
+          }
+          attend_all({1, {queries.view[query]}, {group.visible[query]}}, alone.view);
+          CHECK(same_bits(alone[0], out[query]));
         }
       }
     }

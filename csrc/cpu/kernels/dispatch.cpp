@@ -16,14 +16,15 @@ namespace ardy::cpu {
 
 const Kernels& portable_kernels() {
   static constexpr Kernels kPortable{"portable",           portable::linear_block, portable::quantize,
-                                     portable::int8_block, portable::layer_norm,   portable::attend};
+                                     portable::int8_block, portable::layer_norm,   portable::attend,
+                                     portable::attend_head};
   return kPortable;
 }
 
 const Kernels* simd_kernels() {
 #if defined(ARDY_SIMD) && defined(__x86_64__)
-  static constexpr Kernels kAvx2{"avx2",           simd::linear_block, simd::quantize,
-                                 simd::int8_block, simd::layer_norm,   simd::attend};
+  static constexpr Kernels kAvx2{"avx2",           simd::linear_block, simd::quantize,   simd::int8_block,
+                                 simd::layer_norm, simd::attend,       simd::attend_head};
   // Clang's __builtin_cpu_supports knows F16C only from version 19 on.
   unsigned eax, ebx, ecx, edx;
   const bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
@@ -41,7 +42,8 @@ const Kernels* simd_kernels() {
                             has_dot ? simd::quantize : portable::quantize,
                             has_dot ? simd::int8_block : portable::int8_block,
                             simd::layer_norm,
-                            simd::attend};
+                            simd::attend,
+                            simd::attend_head};
   return &neon;
 #else
   return nullptr;
@@ -70,6 +72,11 @@ void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> weight, st
 void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
             int head_size, ConstRows bias, float* out, float* scratch) {
   active_kernels().attend(query, keys, value_offset, heads, head_size, bias, out, scratch);
+}
+
+void attend_head(const QueryGroup& group, const float* const* keys, int value_offset, int column,
+                 int head_size, Rows out, float* scratch) {
+  active_kernels().attend_head(group, keys, value_offset, column, head_size, out, scratch);
 }
 
 }  // namespace ardy::cpu

@@ -32,6 +32,7 @@ struct Kernels {
   void (*int8_block)(const LinearBlock& block);
   decltype(&cpu::layer_norm) layer_norm;
   decltype(&cpu::attend) attend;
+  decltype(&cpu::attend_head) attend_head;
 };
 
 const Kernels& portable_kernels();

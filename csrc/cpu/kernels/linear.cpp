@@ -13,12 +13,13 @@ namespace {
 constexpr int kPanelWidth = PackedLinear::kPanelWidth;
 
 // In multiply-adds. Smaller shares cost more in traffic between cores than they save.
-constexpr std::int64_t kMinThreadedWork = 100'000;
+constexpr std::int64_t kMinThreadedWork = 400'000;
 constexpr std::int64_t kTaskWork = 150'000;
 // Every panel reads a block's inputs again, so they should stay in the second-level cache...
 constexpr int kBlockInputBytes = 64 * 1024;
 // ...but every block reads the weights again, which takes this many rows to pay for.
 constexpr int kWeightReuseRows = 36;
+constexpr int kMostRowsForPairs = 3;
 
 template <class Integer>
 constexpr Integer divide_up(Integer total, Integer part) {
@@ -63,11 +64,12 @@ void linear(const Kernels& kernels, ThreadPool& pool, const PackedLinear& layer,
   const std::int64_t block_work =
       std::int64_t{std::max(block_rows, 2)} * inputs * panels * kPanelWidth / (int8 ? 2 : 1);
   const bool threaded = pool.threads() > 1 && block_work * blocks >= kMinThreadedWork;
-  // Tasks get whole pairs of panels, which the kernels for a few rows take together.
-  const int pairs = divide_up(panels, 2);
-  const int tasks_per_block = threaded ? count_tasks(block_work, pairs, pool.threads()) : 1;
+  // The kernels for a few rows take panels in pairs.
+  const int unit = block_rows <= kMostRowsForPairs ? 2 : 1;
+  const int units = divide_up(panels, unit);
+  const int tasks_per_block = threaded ? count_tasks(block_work, units, pool.threads()) : 1;
   const auto first_panel = [=](std::int64_t part) {
-    return std::min(panels, 2 * static_cast<int>(part * pairs / tasks_per_block));
+    return std::min(panels, unit * static_cast<int>(part * units / tasks_per_block));
   };
 
   // Consecutive tasks take consecutive panels, so the weights that one prefetches are the next one's.

@@ -27,6 +27,8 @@ ARDY_SIMD void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> 
                           std::span<const float> bias);
 ARDY_SIMD void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
                       int head_size, ConstRows bias, float* out, float* scratch);
+ARDY_SIMD void attend_head(const QueryGroup& group, const float* const* keys, int value_offset, int column,
+                           int head_size, Rows out, float* scratch);
 
 }  // namespace ardy::cpu::simd
 

@@ -6,7 +6,8 @@
 
 #ifdef ARDY_SIMD
 
-// Heads go through in groups of eight, one to a lane, so the softmax needs no sums across lanes.
+// Eight heads of a query, or eight queries of a head, take a lane each, so the softmax needs no sums across
+// lanes.
 namespace ardy::cpu::simd {
 namespace {
 
@@ -92,7 +93,73 @@ ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offs
   }
 }
 
+// Lane q is the dot product with row q of `queries` [kLanes, stride], which is padded with zeros.
+ARDY_SIMD_INLINE Floats query_dots(const float* queries, int stride, const float* key, int head_size) {
+  Floats sums[kLanes] = {};
+  for (int column = 0; column < head_size; column += kLanes) {
+    const Floats part = load_up_to(key + column, head_size - column);
+#pragma GCC unroll 8
+    for (int query = 0; query < kLanes; ++query)
+      sums[query] = multiply_add(load(queries + query * stride + column), part, sums[query]);
+  }
+  return sum_each(sums);
+}
+
+ARDY_SIMD_INLINE void attend_group(const QueryGroup& group, const float* const* keys, int value_offset,
+                                   int start, int head_size, Rows out, float* scratch) {
+  static_assert(QueryGroup::kMost == kLanes);
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  // Where they lie, the queries may all compete for the same few places in the cache.
+  const int stride = (head_size + kLanes - 1) / kLanes * kLanes;
+  float last_keys[kLanes];
+  int count = 0;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const int query = std::min(lane, group.count - 1);
+    for (int column = 0; column < head_size; column += kLanes)
+      store(scratch + lane * stride + column,
+            load_up_to(group.queries[query] + start + column, head_size - column));
+    last_keys[lane] = static_cast<float>(group.visible[query]) - 0.5f;
+    count = std::max(count, group.visible[query]);
+  }
+
+  float* scores = scratch + kLanes * stride;
+  const Floats scale = splat(1 / std::sqrt(static_cast<float>(head_size)));
+  Floats largest = splat(-kInfinity);
+  for (int key = 0; key < count; ++key) {
+    const Floats limit = (load(last_keys) - splat(static_cast<float>(key))) * splat(kInfinity);
+    const Floats score = min(limit, query_dots(scratch, stride, keys[key] + start, head_size) * scale);
+    store(scores + key * kLanes, score);
+    largest = max(largest, score);
+  }
+  float factors[kLanes];
+  store(factors, exponentiate(scores, count, largest));
+
+  for (int column = 0; column < head_size; column += kLanes) {
+    Floats sums[kLanes] = {};
+    for (int key = 0; key < count; ++key) {
+      const Floats value = load_up_to(keys[key] + value_offset + start + column, head_size - column);
+#pragma GCC unroll 8
+      for (int query = 0; query < kLanes; ++query)
+        sums[query] = multiply_add(splat(scores[key * kLanes + query]), value, sums[query]);
+    }
+#pragma GCC unroll 8
+    for (int query = 0; query < kLanes; ++query) {
+      if (query < group.count)
+        store_up_to(out[query] + start + column, head_size - column, sums[query] * splat(factors[query]));
+    }
+  }
+}
+
 }  // namespace
+
+ARDY_SIMD void attend_head(const QueryGroup& group, const float* const* keys, int value_offset, int column,
+                           int head_size, Rows out, float* scratch) {
+  if (head_size == 128) {  // A constant size spares the inner loops their checks.
+    attend_group(group, keys, value_offset, column, 128, out, scratch);
+  } else {
+    attend_group(group, keys, value_offset, column, head_size, out, scratch);
+  }
+}
 
 ARDY_SIMD void attend(const float* query, Keys keys, int value_offset, int heads, int head_size,
                       ConstRows bias, float* out, float* scratch) {
@@ -100,8 +167,6 @@ ARDY_SIMD void attend(const float* query, Keys keys, int value_offset, int heads
     std::fill_n(out, heads * head_size, 0.0f);
   } else if (head_size == 32) {  // A constant size unrolls the inner loops.
     attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch);
-  } else if (head_size == 128) {
-    attend_heads(query, keys, value_offset, heads, 128, bias, out, scratch);
   } else {
     attend_heads(query, keys, value_offset, heads, head_size, bias, out, scratch);
   }
