@@ -158,7 +158,9 @@ def test_actions_that_training_lacks_are_not_set_beside_other_actions(model, tra
     strangers = Corpus(
         held_out.clips, {caption: Action(action.spans, [caption]) for caption, action in pairs}
     )
-    table = overall_table(Study(model, training, strangers, encode, QUICK))
+    study = Study(model, training, strangers, encode, QUICK)
+    study.unseen = {}  # the model would need its real text encoder for these
+    table = overall_table(study)
     assert cells_of(table)["jerk"]["training"] == Missing("other actions")
     assert cells_of(table)["fid_to_held_out"]["training"].count == 36
     assert "Training lacks 6" in table.note
