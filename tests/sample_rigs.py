@@ -81,8 +81,11 @@ def _bones(style, pose, twists):
     return {key: bone._replace(position=bone.position - (0, sunk, 0)) for key, bone in bones.items()}
 
 
-def character(style="mixamo", *, a_pose=False, twists=None, scale=1.0, matrices=False, vrm=None):
-    """A glTF document whose bones are rolled at random, under a turned armature of that `scale`."""
+def character(style="mixamo", *, a_pose=False, twists=None, scale=1.0, matrices=False, vrm=None, loose=()):
+    """A glTF document whose bones are rolled at random, under a turned armature of that `scale`.
+
+    The parts in `loose` hang from the armature itself.
+    """
     random = np.random.default_rng(1)
     bones = _bones(style, A_POSE if a_pose else {}, twists)
     facing = Rotation.from_euler("y", 180 if vrm == 0 else 0, degrees=True)
@@ -91,12 +94,13 @@ def character(style="mixamo", *, a_pose=False, twists=None, scale=1.0, matrices=
     nodes = [{"name": "Armature", "rotation": frames[None][1].as_quat().tolist(), "scale": [scale] * 3}]
     for key, bone in bones.items():
         frames[key] = facing.apply(bone.position), Rotation.from_quat(random.normal(size=4))
-        origin, axes = frames[bone.parent]
+        parent = None if key[0] in loose else bone.parent
+        origin, axes = frames[parent]
         place, turn = axes.inv().apply(frames[key][0] - origin) / scale, axes.inv() * frames[key][1]
         matrix = np.block([[turn.as_matrix(), place[:, None]], [np.zeros(3), 1]])
         parts = {"translation": place.tolist(), "rotation": turn.as_quat().tolist()}
         nodes.append({"name": bone.name} | ({"matrix": matrix.T.ravel().tolist()} if matrices else parts))
-        nodes[index[bone.parent]].setdefault("children", []).append(index[key])
+        nodes[index[parent]].setdefault("children", []).append(index[key])
     document = {
         "asset": {"version": "2.0"},
         "scene": 0,

@@ -167,6 +167,7 @@ def test_damage_gives_an_ardy_error_or_a_result(tmp_path, kind, rounds):
         clean = path.read_bytes()
     extras = {"buffers": [{"uri": "data:;base64,AAAA", "byteLength": 3}], "images": [{"uri": "rig.glb"}]}
     documents = [character(**options) | extras for options in CHARACTERS.values()]
+    documents.append(character("rigify", loose=("collar", "arm", "thigh")))
     mapping = {"Head": "Head", "LeftArm": "LeftArm"}
     outcomes = {
         "bvh": ([damage_bytes, damage_words], [lambda: use_motion(path, rig), lambda: use_rig(path, motion)]),

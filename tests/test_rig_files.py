@@ -68,6 +68,39 @@ def test_khronos_finds_nothing_new_to_object_to(tmp_path, shared_data, name, out
     assert after == before
 
 
+@pytest.mark.parametrize("root", ["hips", "bone"])
+def test_rigifys_loose_deform_bones_move_as_if_joined(tmp_path, root):
+    joined, loose = (
+        character("rigify", a_pose=True),
+        character("rigify", a_pose=True, loose=("collar", "arm", "thigh", "finger")),
+    )
+    expected, motion = (
+        flailing().retarget(Rig.load(write_document(tmp_path / "hero.glb", each))) for each in (joined, loose)
+    )
+    motion.save(tmp_path / "out.glb", root=root)
+    np.testing.assert_allclose(played(tmp_path / "out.glb", expected), expected.positions, atol=1e-3)
+    assert_kept(loose, read_glb(tmp_path / "out.glb")[0])
+
+
+def test_other_loose_limbs_are_refused(tmp_path):
+    with pytest.raises(ArdyError, match="the arms must hang from the spine, not from 'Armature'"):
+        Rig.load(write_document(tmp_path / "hero.glb", character(loose=("collar", "thigh"))))
+
+
+def test_too_many_frames_for_the_joints_are_refused(tmp_path, monkeypatch):
+    motion, rig = flailing(), Rig.load(write_character(tmp_path, "mixamo.glb"))
+    motion.save(tmp_path / "take.bvh")
+    for module in ("motion", "formats.export", "formats.bvh_reader"):
+        monkeypatch.setattr(f"ardy_rt.{module}.MOST_JOINT_FRAMES", 800)
+    for use in (
+        lambda: motion.retarget(rig),
+        lambda: motion.save(tmp_path / "a.npz", rate=30),
+        lambda: Motion.load(tmp_path / "take.bvh"),
+    ):
+        with pytest.raises(ArdyError, match=r"the limit is (800|36 for 22 joints)"):
+            use()
+
+
 def test_clips_pile_up_in_one_file_under_names_of_their_own(tmp_path):
     path = write_character(tmp_path, "unreal.gltf")
     for text in ('say "<hi>"', 'say "<hi>"'):

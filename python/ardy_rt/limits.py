@@ -9,6 +9,7 @@ LARGEST_FILE = 4 * 2**30  # bytes of a motion, a rig or a prompt bank
 LARGEST_SETTINGS = 2**20  # bytes of a file that only describes, such as a manifest or a config
 MOST_JOINTS = 4096  # of a skeleton or a rig
 MOST_FRAMES = 5_000_000  # of a motion, or of one call over all its samples
+MOST_JOINT_FRAMES = 200_000_000  # frames times joints, of a motion that is read, resampled or retargeted
 LONGEST_DURATION = 72 * 3600  # seconds of a motion
 LONGEST_PROMPT = 2000  # characters
 MOST_MEMBERS = 10_000  # of a crowd

@@ -13,6 +13,7 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
 from ardy_rt.formats.export import Export
 from ardy_rt.goals import Miss
+from ardy_rt.limits import MOST_JOINT_FRAMES, check_limit
 from ardy_rt.rigs.conventions import metres_in
 from ardy_rt.rigs.mapping import as_mapping
 from ardy_rt.rigs.retargeting import make_retargeter
@@ -110,6 +111,7 @@ class Motion:
         if not isinstance(rig, Rig | Skeleton):
             raise ArdyError(f'retarget takes a Rig, such as Rig.load("hero.glb"), not {type(rig).__name__}')
         target = rig.skeleton if isinstance(rig, Rig) else rig
+        check_limit("on that rig, the motion", len(self) * len(target), "joint frames", MOST_JOINT_FRAMES)
         root, rotations = make_retargeter(self.skeleton, target).apply(
             self.root_positions, self.rotations, self.positions
         )

@@ -1,6 +1,7 @@
 """Parses BVH text, leaving its units and axes as they are."""
 
 import itertools
+import re
 import warnings
 from collections import deque
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import numpy as np
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
 from ardy_rt.formats.quaternions import Doubles
-from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINTS
+from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, MOST_JOINTS
 from ardy_rt.rigs.names import meaning_of
 from ardy_rt.skeleton import Floats, Skeleton, subtree
 
@@ -117,13 +118,41 @@ def parse_bvh(text: str, source: str, end_sites: bool = False, *, may_be_empty: 
     words = _Words(lines, source)
     declared = _read_hierarchy(words, end_sites)
     words.expect("MOTION")
-    header = "\n".join([*lines[: words.line - 1], lines[words.line - 1].upper().partition("MOTION")[0]])
+    header = "\n".join(
+        [*lines[: words.line - 1], re.split("(?i)(?<!\\S)motion(?!\\S)", lines[words.line - 1])[0]]
+    )
+    frames, frame_time = _read_timing(words, len(declared), may_be_empty)
+    width = sum(len(joint.columns) for joint in declared)
+    values = _read_frames(words, lines, frames, width) if frames else np.zeros((1, width))
+
+    offsets, slides = _offsets_and_slides(declared, values)
+    longest_bone = np.linalg.norm(offsets[1:], axis=1).max(initial=0.0)
+    reach = {joint: np.linalg.norm(slide, axis=1).max() for joint, slide in slides.items()}
+    kept = _body(declared, [joint for joint in slides if reach[joint] > _SLIDE_TO_WARN * longest_bone])
+    place = {joint: index for index, joint in enumerate(kept)}
+    if sliding := [joint for joint in slides if place.get(joint)]:
+        worst = max(sliding, key=lambda joint: reach[joint])
+        _report_slide(words, declared[worst], reach[worst], longest_bone)
+
+    joints = [declared[joint] for joint in kept]
+    skeleton = Skeleton(
+        [each.name for each in joints], [place.get(each.parent, -1) for each in joints], offsets[kept]
+    )
+    rotations = _rotations(joints, values)
+    root, rotations[:, 0] = _in_world(declared, values, kept[0])
+    slides = {place[joint]: slides[joint] for joint in sliding}
+    return BvhTake(
+        skeleton, root.astype(np.float32), rotations, 1 / frame_time, source, slides, declared, header
+    )
+
+
+def _read_timing(words: _Words, joints: int, may_be_empty: bool) -> tuple[int, float]:
     words.expect("Frames:")
     frames = words.count()
     if frames == 0 and not may_be_empty:
         raise words.error("the take has no frames")
-    if frames > MOST_FRAMES:
-        raise words.error(f"the take has {frames} frames; the limit is {MOST_FRAMES}")
+    if frames > (most := min(MOST_FRAMES, MOST_JOINT_FRAMES // joints)):
+        raise words.error(f"the take has {frames} frames; the limit is {most} for {joints} joints")
     for keyword in ("Frame", "Time:"):
         words.expect(keyword)
     frame_time = words.number()
@@ -131,43 +160,19 @@ def parse_bvh(text: str, source: str, end_sites: bool = False, *, may_be_empty: 
         raise words.error(f"the frame time must be positive, from {_SHORTEST_FRAME:g} s, not {frame_time:g}")
     if frames * frame_time > LONGEST_DURATION:
         raise words.error(f"the take lasts {frames * frame_time:g} s; the limit is {LONGEST_DURATION}")
+    return frames, frame_time
 
-    width = sum(len(joint.columns) for joint in declared)
-    values = _read_frames(words, lines, frames, width) if frames else np.zeros((1, width))
-    rotations = _rotations(declared, values)
-    offsets, slides = _offsets_and_slides(declared, values)
-    root = _translations(declared[0], values)
 
-    parents = [joint.parent for joint in declared]
-    reach = {joint: np.linalg.norm(slide, axis=1).max() for joint, slide in slides.items()}
-    longest_bone = np.linalg.norm(offsets[1:], axis=1).max(initial=0)
-    kept = list(range(len(declared)))
-    limbs = {joint for joint in kept if meaning_of(declared[joint].name).kind in ("forearm", "foot")}
-    for joint in (joint for joint in slides if reach[joint] > _SLIDE_TO_WARN * longest_bone):
-        if len(limbs) > 2 and limbs <= set(below := subtree(parents, joint)):
-            root, rotations[:, joint] = _in_world(declared, values, joint)
-            kept = below
-    place = {joint: index for index, joint in enumerate(kept)}
-    slides = {joint: slide for joint, slide in slides.items() if place.get(joint)}
-    if slides:
-        worst = max(slides, key=lambda joint: reach[joint])
-        _report_slide(words, declared[worst], reach[worst], longest_bone)
-    skeleton = Skeleton(
-        [declared[joint].name for joint in kept],
-        [place.get(parents[joint], -1) for joint in kept],
-        offsets[kept],
-    )
-    slides = {place[joint]: slide for joint, slide in slides.items()}
-    return BvhTake(
-        skeleton,
-        root.astype(np.float32),
-        rotations[:, kept],
-        1 / frame_time,
-        source,
-        slides,
-        declared,
-        header,
-    )
+def _body(joints: list[BvhJoint], sliding: list[int]) -> list[int]:
+    """All that hangs from the lowest sliding joint that carries every limb, or else from the root."""
+    parents = [joint.parent for joint in joints]
+    limbs = {
+        index for index, joint in enumerate(joints) if meaning_of(joint.name).kind in ("forearm", "foot")
+    }
+    for joint in reversed(sliding if len(limbs) > 2 else []):
+        if limbs <= set(below := subtree(parents, joint)):
+            return below
+    return list(range(len(joints)))
 
 
 def _read_hierarchy(words: _Words, end_sites: bool) -> list[BvhJoint]:

@@ -44,7 +44,7 @@ def _velocities(positions: Doubles, rotations: Doubles, angles: Doubles, fps: fl
     """qvel [T, 35] by central differences. As in MuJoCo, the root's rate of turn is in its own axes."""
     frames = np.arange(len(positions))
     before, after = np.maximum(frames - 1, 0), np.minimum(frames + 1, frames[-1])
-    turns = quaternions.multiply(rotations[before] * (-1, -1, -1, 1), rotations[after])
+    turns = quaternions.multiply(quaternions.inverse(rotations[before]), rotations[after])
     changes = [
         positions[after] - positions[before],
         quaternions.to_rotation_vectors(turns),

@@ -10,7 +10,7 @@ from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import GLTF, quaternions
 from ardy_rt.formats.axes import Axes
-from ardy_rt.limits import MOST_FRAMES, check_limit
+from ardy_rt.limits import MOST_FRAMES, MOST_JOINT_FRAMES, check_limit
 
 if TYPE_CHECKING:
     from ardy_rt.motion import Motion
@@ -73,6 +73,12 @@ def _resampled(motion: "Motion", fps: float) -> "Motion":
     last = len(motion) - 1
     frames = math.floor(last * fps / motion.fps + 1e-9) + 1
     check_limit(f"at {fps:g} frames a second, the motion", frames, "frames", MOST_FRAMES)
+    check_limit(
+        f"at {fps:g} frames a second, the motion",
+        frames * len(motion.skeleton),
+        "joint frames",
+        MOST_JOINT_FRAMES,
+    )
     places = np.minimum(np.arange(frames) * (motion.fps / fps), last)
     before, after, share = places.astype(int), np.ceil(places).astype(int), (places % 1)[:, None]
     root = (1 - share) * motion.root_positions[before] + share * motion.root_positions[after]

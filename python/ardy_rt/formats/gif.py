@@ -14,7 +14,7 @@ from ardy_rt.motion import Motion
 _MAX_FPS = 30
 
 
-def write(motion: Motion, file: BinaryIO, _: Export) -> None:
+def write(motion: Motion, file: BinaryIO, _export: Export) -> None:
     renderer = Renderer(motion)
     frames = range(0, len(motion), math.ceil(motion.fps / _MAX_FPS))
     # Delays are whole hundredths of a second. Rounding the clock, not each delay, keeps the speed true.

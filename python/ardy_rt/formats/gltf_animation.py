@@ -20,13 +20,20 @@ def add_animation(
         _put_under_new_node(gltf, joints[0])
     nodes = Nodes(gltf.document)
     carrier = nodes.parents[joints[0]]
-    place, turn, size = nodes.world(carrier)
     travel = motion.root_positions * np.array([root_bone, 0, root_bone], float)
-    rotations = quaternions.continuous(motion.rotations)
-    rotations[:, 0] = quaternions.multiply(quaternions.inverse(turn), rotations[:, 0])
-    hips = quaternions.rotate(quaternions.inverse(turn), motion.root_positions - travel - place) / size
-    tracks: list[tuple[int, str, Doubles]] = [(joints[0], "translation", hips)]
-    tracks += [(joints[joint], "rotation", rotations[:, joint]) for joint in keyed]
+    positions, world = motion.skeleton.forward_kinematics(motion.root_positions, motion.rotations)
+    rotations = {joint: motion.rotations[:, joint].astype(np.float64) for joint in keyed}
+    tracks: list[tuple[int, str, Doubles]] = []
+    for joint, (node, parent) in enumerate(zip(joints, motion.skeleton.parents, strict=True)):
+        # The hips, and a control rig's loose limbs, hang from nodes that are not joints.
+        if parent < 0 or nodes.parents[node] != joints[parent]:
+            place, turn, size = nodes.world(nodes.parents[node])
+            moved = positions[:, joint] - place - travel * (carrier in nodes.with_ancestors([node]))
+            tracks.append((node, "translation", quaternions.rotate(quaternions.inverse(turn), moved) / size))
+            rotations[joint] = quaternions.multiply(quaternions.inverse(turn), world[:, joint])
+    tracks += [
+        (joints[joint], "rotation", quaternions.continuous(turns)) for joint, turns in rotations.items()
+    ]
     if root_bone:
         _, turn, size = nodes.world(nodes.parents[carrier])
         moved = nodes.local(carrier)[0] + quaternions.rotate(quaternions.inverse(turn), travel) / size

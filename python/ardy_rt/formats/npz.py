@@ -82,7 +82,7 @@ def write(motion: Motion, file: BinaryIO, export: Export) -> None:
 def read(path: Path, mapping: Mapping[str, str]) -> Motion:
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
-            unpacked = sum(member.file_size for member in archive.zip.infolist())
+            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             check_limit("unpacked, it", unpacked, "bytes", LARGEST_FILE)
             return _motion(archive, mapping)
     except ArdyError as error:
@@ -109,7 +109,7 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Motion:
         np.allclose(matrix, Axes.named(axes, units).matrix) for axes in AXES for units in METRES_PER_UNIT
     ):
         raise ArdyError("its axes are none that can be saved")
-    axes, frames, joints = Axes(np.linalg.inv(matrix)), len(root), len(names)
+    axes, frames, joints = Axes(np.linalg.inv(matrix).astype(np.float64)), len(root), len(names)
     rest = archive.get("rest_rot_quats")
     skeleton = Skeleton(
         np.asarray(names).tolist(),

@@ -23,7 +23,7 @@ def multiply(a: ArrayLike, b: ArrayLike) -> Doubles:
 
 
 def inverse(rotations: ArrayLike) -> Doubles:
-    return np.asarray(rotations, np.float64) * np.array([-1.0, -1.0, -1.0, 1.0])
+    return np.asarray(np.multiply(rotations, (-1, -1, -1, 1)), np.float64)
 
 
 def rotate(rotations: ArrayLike, vectors: ArrayLike) -> Doubles:

@@ -10,10 +10,12 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
 from ardy_rt.formats.gltf_file import GltfFile, Json, read_gltf
 from ardy_rt.formats.gltf_nodes import Nodes
+from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.rigs import stance
 from ardy_rt.rigs.mapping import SIDES
 from ardy_rt.rigs.matching import match_joints
 from ardy_rt.rigs.retargeting import joints_of
+from ardy_rt.rigs.rigify import rejoined
 from ardy_rt.skeleton import Skeleton, subtree
 
 _VRM_LIMBS = {
@@ -54,33 +56,61 @@ def read_gltf_rig(path: Path, mapping: Mapping[str, str]) -> GltfRig:
     declared = _vrm_bones(file.document)
     nodes = tree.with_ancestors([*skinned, *tree.indices("VRM's human bones", list(declared.values()))])
     place = {node: index for index, node in enumerate(nodes)}
-    names, parents = _distinct_names(tree, nodes), [place.get(tree.parents[node], -1) for node in nodes]
+    names = _distinct_names(tree, nodes)
     mapping = {**{part: names[place[node]] for part, node in declared.items()}, **mapping}
+    joined = rejoined(
+        names, [place.get(tree.parents[node], -1) for node in nodes], lambda j: tree.world(nodes[j])[0]
+    )
+    order = _parents_first(joined)
+    row = {joint: index for index, joint in enumerate(order)}
+    nodes, names = [nodes[joint] for joint in order], [names[joint] for joint in order]
+    parents = [row.get(joined[joint], -1) for joint in order]
     joints = match_joints(names, parents, mapping)
 
-    body = subtree(parents, joints.trunk[0])
     # Hair and props only follow, so their scale need not be even.
-    carriers = {
-        tree.parents[node] for node in tree.with_ancestors([nodes[joint] for joint in joints.driven()])
-    }
-    position, turn, size = tree.world(nodes[body[0]])
-    offsets, rotations, sizes = [position], [turn], {body[0]: np.full(3, size)}
-    for joint in body[1:]:
-        translation, rotation, scale = tree.local(nodes[joint])
-        offsets.append(translation * sizes[parents[joint]])
-        rotations.append(rotation)
-        scale = np.full(3, tree.even_scale(nodes[joint])) if nodes[joint] in carriers else scale
-        sizes[joint] = np.clip(sizes[parents[joint]] * scale, -1e9, 1e9)
+    for node in {tree.parents[node] for node in tree.with_ancestors([nodes[j] for j in joints.driven()])} - {
+        -1
+    }:
+        tree.even_scale(node)
+    body = subtree(parents, joints.trunk[0])
     row = {joint: index for index, joint in enumerate(body)}
-    kept = [names[joint] for joint in body]
-    skeleton = Skeleton(
-        kept,
-        [row.get(parents[joint], -1) for joint in body],
-        offsets,
-        rest_rotations=rotations,
-        mapping={part: name for part, name in mapping.items() if name in kept},
-    )
-    return GltfRig(_upright(skeleton), file, [nodes[joint] for joint in body], bool(declared))
+    nodes, names = [nodes[joint] for joint in body], [names[joint] for joint in body]
+    parents = [row.get(parents[joint], -1) for joint in body]
+    offsets, rotations = _rest_pose(tree, nodes, parents)
+    mapping = {part: name for part, name in mapping.items() if name in names}
+    skeleton = Skeleton(names, parents, offsets, rest_rotations=rotations, mapping=mapping)
+    return GltfRig(_upright(skeleton), file, nodes, bool(declared))
+
+
+def _parents_first(parents: list[int]) -> list[int]:
+    """The joints depth first."""
+    children: dict[int, list[int]] = {}
+    for joint, parent in enumerate(parents):
+        children.setdefault(parent, []).append(joint)
+    order, pending = [], [-1]
+    while pending:
+        order.append(pending.pop())
+        pending += reversed(children.get(order[-1], []))
+    return order[1:]
+
+
+def _rest_pose(tree: Nodes, nodes: list[int], parents: list[int]) -> tuple[list[Doubles], list[Doubles]]:
+    """Each joint's offset in metres and its rotation, both in the axes of its parent joint."""
+    offsets, rotations = [], []
+    sizes: list[Doubles] = []
+    for node, parent in zip(nodes, parents, strict=True):
+        above = nodes[parent] if parent >= 0 else -1
+        if parent >= 0 and tree.parents[node] == above:
+            translation, rotation, scale = tree.local(node)
+            offsets.append(translation * sizes[parent])
+            rotations.append(rotation)
+            sizes.append(np.clip(sizes[parent] * scale, -1e9, 1e9))
+        else:
+            (place, turn, size), (origin, axes, _) = tree.world(node), tree.world(above)
+            offsets.append(quaternions.rotate(quaternions.inverse(axes), place - origin))
+            rotations.append(quaternions.multiply(quaternions.inverse(axes), turn))
+            sizes.append(np.full(3, size))
+    return offsets, rotations
 
 
 def _upright(skeleton: Skeleton) -> Skeleton:

@@ -153,6 +153,8 @@ def match_joints(names: Sequence[str], parents: Sequence[int], mapping: Mapping[
         search.require_chain(chest, *(side + part for part in ("Shoulder", *arm)))
         search.require_chain(pelvis, *(side + part for part in (*leg, "ToeBase")))
     neck = _neck(search, chest)
+    if len(to_chest) == len(to_root) and len(neck) > 2:
+        raise ArdyError(f"the arms must hang from the spine, not from {search.listed([chest])} beside it")
     for part in TRUNK:
         if part in mapping and found[part] not in (*to_chest, *neck, *search.path(pelvis)):
             raise ArdyError(

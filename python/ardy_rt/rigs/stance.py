@@ -28,7 +28,7 @@ def unit(vectors: ArrayLike) -> Doubles:
     return np.asarray(array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-30))
 
 
-def body_axis(positions: Floats, joints: Joints) -> Doubles:
+def body_axis(positions: Floats | Doubles, joints: Joints) -> Doubles:
     """Directions [..., 3] from the ankles to the shoulders, given positions [..., J, 3]."""
     shoulders, ankles = [arm.shoulder for arm in joints.arms], [leg.ankle for leg in joints.legs]
     return unit((positions[..., shoulders, :] - positions[..., ankles, :]).sum(axis=-2))
