@@ -63,6 +63,15 @@ def small_checkpoint(tmp_path_factory):
     return write_random_checkpoint(tmp_path_factory.mktemp("checkpoint"), small_config())
 
 
+@pytest.fixture(scope="session")
+def small_export(small_checkpoint, tmp_path_factory):
+    """That checkpoint as a model folder."""
+    from ardy_export.released_folder import export_checkpoint
+
+    export_checkpoint(small_checkpoint, folder := tmp_path_factory.mktemp("exported-checkpoint"))
+    return folder
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """Keeps graphs and engines out of the user's cache."""

@@ -121,10 +121,12 @@ def test_dropping_a_model_frees_its_runner():
     assert watched() is None
 
 
-def test_a_folder_of_links_loads(tmp_path):
-    for path in DEFAULT_MODEL.iterdir():
-        (tmp_path / path.name).symlink_to(path)
-    linked, direct = (ardy_rt.load(folder, backend="onnxruntime") for folder in (tmp_path, DEFAULT_MODEL))
+def test_a_folder_of_links_in_the_hubs_cache_loads(tmp_path):
+    blobs = shutil.copytree(DEFAULT_MODEL, tmp_path / "models--someone--theirs/blobs")
+    (snapshot := blobs.parent / "snapshots/commit").mkdir(parents=True)
+    for path in blobs.iterdir():
+        (snapshot / path.name).symlink_to(path)
+    linked, direct = (ardy_rt.load(folder, backend="onnxruntime") for folder in (snapshot, DEFAULT_MODEL))
     np.testing.assert_array_equal(clip(linked), clip(direct))
 
 

@@ -60,6 +60,15 @@ def test_the_default_model_is_within_its_size_limit():
             lambda folder: edit_manifest(folder, lambda m: m["sizes"].update(band=-1)),
             "'band' must be an integer",
         ),
+        (lambda folder: edit_manifest(folder, lambda m: m["skeleton"].update(parents=[1e300])), "'parents'"),
+        (
+            lambda folder: edit_manifest(folder, lambda m: m["skeleton"].update(offsets=[[0, 3e38, 0]])),
+            "'offsets'",
+        ),
+        (
+            lambda folder: edit_manifest(folder, lambda m: m["skeleton"].update(left_hip="a\nb")),
+            "control character",
+        ),
         (lambda folder: edit_manifest(folder, lambda m: m["sizes"].update(body_heads=5)), "not a multiple"),
         (lambda folder: edit_manifest(folder, lambda m: m["sizes"].update(latent=9)), "has shape"),
         (lambda folder: edit_weights(folder, lambda t: t.pop("denoiser.level_input")), "lacks .*level_input"),
@@ -74,6 +83,23 @@ def test_damage_is_named_in_one_line(folder, load, damage, cause):
     with pytest.raises(ArdyError, match=cause) as raised:
         load(folder)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ({}, "overlap"),
+        ({"shape": [1e300]}, "whole numbers"),
+        ({"data_offsets": [-1, 8]}, "whole numbers"),
+        ({"data_offsets": [8, 0]}, "a start and an end"),
+    ],
+)
+def test_a_tensor_must_have_bytes_of_its_own(tmp_path, second, cause):
+    first = {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}
+    header = json.dumps({"a": first, "b": first | second}).encode()
+    (tmp_path / WEIGHTS).write_bytes(len(header).to_bytes(8, "little") + header + bytes(8))
+    with pytest.raises(ArdyError, match=cause):
+        _core.TensorFile(tmp_path / WEIGHTS)
 
 
 @pytest.mark.parametrize("name", [WEIGHTS, PROMPTS])

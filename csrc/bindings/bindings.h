@@ -17,5 +17,6 @@ void bind_graph_runtime(pybind11::module_& module);
 void bind_gpu(pybind11::module_& module);
 void bind_released(pybind11::module_& module);
 void bind_released_probe(pybind11::module_& module);
+void bind_storage(pybind11::module_& module);
 
 }  // namespace ardy::bindings

@@ -30,4 +30,5 @@ PYBIND11_MODULE(_core, module) {
   ardy::bindings::bind_graph_runtime(module);
   ardy::bindings::bind_released(module);
   ardy::bindings::bind_released_probe(module);
+  ardy::bindings::bind_storage(module);
 }

@@ -4,14 +4,6 @@
 
 namespace ardy::bindings {
 
-void write_joints(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions,
-                  std::span<Quat> rotations) {
-  skeleton.positions_from_world(Vec3::Zero(), pose.world, positions);
-  // Rounded once, so that errors do not add up along a limb far from the origin.
-  for (Vec3& joint : positions) joint = (pose.root + joint.cast<double>()).cast<float>();
-  skeleton.local_from_world(pose.world, rotations);
-}
-
 PoseArrays::PoseArrays(const Skeleton& skeleton, py::ssize_t count)
     : positions({count, py::ssize_t{skeleton.size()}, py::ssize_t{3}}),
       rotations({count, py::ssize_t{skeleton.size()}, py::ssize_t{4}}),
@@ -30,13 +22,10 @@ std::vector<Pose> read_poses(const Body& body, const Floats& root, const Floats&
   require_shape(rotations, "rotations", {kAnySize, body.skeleton.size(), 4});
   require_shape(root, "root positions", {rotations.shape(0), 3});
   require_shape(contacts, "contacts", {rotations.shape(0), kContacts});
-  std::vector poses(rotations.shape(0), Pose(body.skeleton.size()));
-  std::vector<Vec3> positions(body.skeleton.size());
-  for (py::ssize_t frame = 0; frame < std::ssize(poses); ++frame) {
-    Pose& pose = poses[frame];
-    body.skeleton.forward_kinematics(Vec3::Zero(), row<Quat>(rotations, frame), positions, pose.world);
-    pose.root = row<Vec3>(root, frame)[0].cast<double>();
-    pose.heading = body.heading(positions);
+  std::vector<Pose> poses;
+  for (py::ssize_t frame = 0; frame < rotations.shape(0); ++frame) {
+    Pose& pose = poses.emplace_back(
+        pose_from_local(body, row<Vec3>(root, frame)[0].cast<double>(), row<Quat>(rotations, frame)));
     const auto planted = row<float>(contacts, frame);
     std::transform(planted.begin(), planted.end(), pose.contacts.begin(),
                    [](float value) { return value > 0.5F; });

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "bindings/arrays.h"
-#include "motion/pose.h"
+#include "motion/local_pose.h"
 
 namespace ardy::bindings {
-
-// World positions and local rotations.
-void write_joints(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions,
-                  std::span<Quat> rotations);
 
 // Arrays for `count` poses. Rows may be written without the GIL.
 class PoseArrays {

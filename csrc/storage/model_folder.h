@@ -1,18 +1,29 @@
-// A model folder: manifest.json beside weights.safetensors. docs/models.md describes the format.
+// A model folder: manifest.json beside safetensors files. docs/models.md describes the format.
+// Each function throws if the folder is missing or damaged, or is of a newer format or another family.
 #pragma once
 
 #include <filesystem>
 
 #include "sampler/causal_model.h"
+#include "sampler/released_model.h"
 #include "storage/tensor_file.h"
 
 namespace ardy {
 
-constexpr int kFormatVersion = 1;
+constexpr const char* kDenoiserFile = "denoiser.safetensors";
+constexpr const char* kTokenizerFile = "tokenizer.safetensors";
+constexpr const char* kPromptsFile = "prompts.safetensors";
 
+struct ModelKind {
+  bool released;  // or else causal
+  std::string text_encoder;
+};
+
+ModelKind read_model_kind(const std::filesystem::path& folder);
+
+CausalDescription read_causal_description(const std::filesystem::path& folder);
 TensorFile open_weights(const std::filesystem::path& folder);
 
-// Throws if the folder is missing or damaged, or is of a newer format or another family.
-CausalDescription read_causal_description(const std::filesystem::path& folder);
+ReleasedDescription read_released_description(const std::filesystem::path& folder);
 
 }  // namespace ardy

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "motion/limits.h"
 #include "storage/json_file.h"
 
 namespace ardy {
@@ -11,9 +12,18 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
-constexpr std::uint64_t kLargestHeader = 16U << 20U;
-
 std::string describe(const TensorShape& shape) { return nlohmann::json(shape).dump(); }
+
+// A tensor's shape or its offsets.
+std::vector<std::int64_t> read_counts(const std::string& source, const nlohmann::json& list) {
+  const auto is_count = [](const nlohmann::json& value) {
+    return is_integer_within(value, 0, std::numeric_limits<std::int64_t>::max());
+  };
+  if (!std::all_of(list.begin(), list.end(), is_count)) {
+    fail(source, " is damaged: shapes and offsets must be whole numbers, and not negative");
+  }
+  return list.get<std::vector<std::int64_t>>();
+}
 
 // Infinities and NaNs are the values whose exponent bits are all set.
 template <class Bits>
@@ -37,7 +47,7 @@ TensorFile::TensorFile(const std::filesystem::path& path) : source_(path.string(
   if (!file_) fail("cannot open ", source_);
   std::uint64_t header_size = 0;
   file_.read(reinterpret_cast<char*>(&header_size), sizeof header_size);
-  if (!file_ || header_size > kLargestHeader || sizeof header_size + header_size > size) {
+  if (!file_ || header_size > kLargestManifest || sizeof header_size + header_size > size) {
     fail(source_, " is truncated, or is not a safetensors file");
   }
   std::string header(header_size, ' ');
@@ -45,12 +55,25 @@ TensorFile::TensorFile(const std::filesystem::path& path) : source_(path.string(
   data_start_ = sizeof header_size + header_size;
   reading_json(source_, [&] {
     const nlohmann::json tensors = nlohmann::json::parse(header);
-    for (const auto& [name, entry] : tensors.items()) {
-      if (name == "__metadata__") continue;
-      const nlohmann::json& offsets = entry.at("data_offsets");
-      entries_[name] = {entry.at("dtype"), entry.at("shape"), offsets.at(0), offsets.at(1)};
-      if (entries_[name].end > size - data_start_)
-        fail(source_, " is truncated: it ends before tensor '", name, "' does");
+    const std::uint64_t available = size - data_start_;
+    std::uint64_t claimed = 0;
+    for (const auto& [name, fields] : tensors.get_ref<const nlohmann::json::object_t&>()) {
+      if (name == "__metadata__") {
+        if (!fields.is_null()) fields.get_to(metadata_);
+        continue;
+      }
+      Entry& entry = entries_[plain_name(source_, name)];
+      fields.at("dtype").get_to(entry.type);
+      entry.shape = read_counts(source_, fields.at("shape"));
+      const auto offsets = read_counts(source_, fields.at("data_offsets"));
+      if (offsets.size() != 2 || offsets[0] > offsets[1])
+        fail(source_, " is damaged: tensor '", name, "' needs a start and an end");
+      entry.begin = offsets[0];
+      entry.end = offsets[1];
+      if (entry.end > available) fail(source_, " is truncated: it ends before tensor '", name, "' does");
+      // Otherwise a small file could fill any amount of memory.
+      claimed += entry.end - entry.begin;
+      if (claimed > available) fail(source_, " is damaged: its tensors overlap");
     }
   });
 }
@@ -67,7 +90,7 @@ Tensor TensorFile::read(const std::string& name, const TensorShape& shape) {
   Tensor tensor{{}, entry.type == "F16"};
   std::uint64_t size = tensor.half ? 2 : 4;
   for (const std::int64_t side : shape) size *= side;
-  if (entry.begin > entry.end || entry.end - entry.begin != size) {
+  if (entry.end - entry.begin != size) {
     fail(source_, " is damaged: the bytes of tensor '", name, "' do not match its shape");
   }
   tensor.bytes.resize(size);

@@ -29,6 +29,7 @@ class TensorFile {
   [[nodiscard]] std::uint64_t offset(const std::string& name) const {
     return data_start_ + entries_.at(name).begin;
   }
+  [[nodiscard]] const std::map<std::string, std::string>& metadata() const { return metadata_; }
 
  private:
   struct Entry {
@@ -42,6 +43,7 @@ class TensorFile {
   std::ifstream file_;
   std::uint64_t data_start_ = 0;
   std::map<std::string, Entry> entries_;
+  std::map<std::string, std::string> metadata_;
 };
 
 }  // namespace ardy

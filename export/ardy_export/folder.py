@@ -1,6 +1,5 @@
 """Writes `causal` networks as a model folder, and reads them back."""
 
-import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,7 +11,7 @@ from safetensors.torch import load_file, save
 from ardy_export.replacing import model_files
 from ardy_rt.atomic import atomic_write
 from ardy_rt.errors import ArdyError
-from ardy_rt.model_folder import FORMAT_VERSION, MANIFEST, PROMPTS, WEIGHTS, ModelFolder, sha256
+from ardy_rt.model_folder import FORMAT_VERSION, PROMPTS, WEIGHTS, ModelFolder, write_checked_manifest
 from ardy_rt.text.bank import PromptBank
 from ardy_train.causal.config import CausalConfig
 from ardy_train.causal.reference import CausalNetworks
@@ -75,9 +74,7 @@ def write_folder(networks: CausalNetworks, prompts: PromptBank, topics: Sequence
 
 def write_manifest(folder: Path, manifest: dict[str, Any], graphs: Sequence[str] = ()) -> None:
     """Adds the checksums of the weights, the prompts and the files `graphs`."""
-    manifest = manifest | {"sha256": {name: sha256(folder / name) for name in (WEIGHTS, PROMPTS, *graphs)}}
-    with atomic_write(folder / MANIFEST) as file:
-        file.write(json.dumps(manifest, indent=1).encode() + b"\n")
+    write_checked_manifest(folder, manifest, [WEIGHTS, PROMPTS, *graphs])
 
 
 def read_networks(folder: Path) -> CausalNetworks:

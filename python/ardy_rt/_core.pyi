@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
@@ -7,6 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 _Floats = NDArray[np.float32]
 _Frames = tuple[_Floats, _Floats, NDArray[np.bool_], _Floats]  # positions, rotations, contacts, headings
+
+LARGEST_FILE: int
+LARGEST_MANIFEST: int
+LONGEST_PROMPT: int
+MOST_MEMBERS: int
+MOST_THREADS: int
 
 class Skeleton:
     def __init__(self, names: Sequence[str], parents: Sequence[int], offsets: ArrayLike) -> None: ...
@@ -178,6 +185,9 @@ class ReleasedProbe:
     def goals(self, constraints: Sequence[Constraint], tokens: int) -> _Floats: ...
     def features(self, root: ArrayLike, rotations: ArrayLike, contacts: ArrayLike) -> _Floats: ...
     def poses(self, features: ArrayLike) -> tuple[_Floats, _Floats, NDArray[np.bool_]]: ...
+
+def read_released_description(folder: str | PathLike[str]) -> ReleasedDescription: ...
+def inner_file(folder: str | PathLike[str], name: str) -> Path: ...
 
 class TensorFile:
     def __init__(self, path: str | PathLike[str]) -> None: ...

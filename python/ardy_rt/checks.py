@@ -19,13 +19,13 @@ def numbers(name: str, value: object, *shape: int | None) -> NDArray[np.float64]
     except ValueError as error:
         raise ArdyError(f"{name} must be {wanted}") from error
     if array.dtype.kind not in "fiu":
-        raise ArdyError(f"{name} must be {wanted}, not {_brief(value)}")
+        raise ArdyError(f"{name} must be {wanted}, not {brief(value)}")
     if array.ndim != len(shape) or any(
         size not in (None, got) for size, got in zip(shape, array.shape, strict=True)
     ):
         raise ArdyError(f"{name} must be {wanted}, not of shape {list(array.shape)}")
     if not np.isfinite(array).all():
-        raise ArdyError(f"{name} must be finite, not {_brief(value)}")
+        raise ArdyError(f"{name} must be finite, not {brief(value)}")
     return array.astype(np.float64)
 
 
@@ -37,12 +37,12 @@ def integer(name: str, value: Any, least: int, most: int) -> int:
     try:
         whole = operator.index(value)
     except TypeError as error:
-        raise ArdyError(f"{name} must be an integer, not {_brief(value)}") from error
+        raise ArdyError(f"{name} must be an integer, not {brief(value)}") from error
     if not least <= whole <= most:
         raise ArdyError(f"{name} must be from {least} to {most}, not {whole}")
     return whole
 
 
-def _brief(value: object) -> str:
+def brief(value: object, most: int = 60) -> str:
     text = " ".join(repr(value).split())
-    return text if len(text) <= 60 else text[:57] + "..."
+    return text if len(text) <= most else text[: most - 3] + "..."

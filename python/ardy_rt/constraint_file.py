@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ardy_rt.atomic import StrPath
-from ardy_rt.checks import number, numbers
+from ardy_rt.checks import brief, number, numbers
 from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
@@ -22,6 +22,7 @@ from ardy_rt.released.figures import figure_of
 from ardy_rt.text_file import read_text
 
 _USUAL_FPS = 20
+_LARGEST_NUMBER = 1e12  # beyond any time or place, and far from overflowing on the way to the core
 _LIMBS = {
     "left-hand": "LeftHand",
     "right-hand": "RightHand",
@@ -102,7 +103,10 @@ class _Entry:
         return value
 
     def numbers(self, key: str, *shape: int | None) -> Doubles:
-        return numbers(key, self.required(key), *shape)
+        values = numbers(key, self.required(key), *shape)
+        if (np.abs(values) > _LARGEST_NUMBER).any():
+            raise ArdyError(f"{key} holds {np.abs(values).max():g}; the limit is {_LARGEST_NUMBER:g}")
+        return values
 
     def optional(self, key: str, *shape: int | None) -> Any:
         return None if self.get(key) is None else self.numbers(key, *shape)
@@ -148,7 +152,7 @@ def _parts(entry: _Entry) -> list[str] | None:
         return None if kind == "fullbody" else [_LIMBS[kind], _ROOT]
     parts, known = entry.required("joint_names"), [*_LIMBS.values(), _ROOT]
     if not isinstance(parts, list) or not all(part in known for part in parts):
-        raise ArdyError(f"joint_names must be a list from {', '.join(known)}, not {parts!r}")
+        raise ArdyError(f"joint_names must be a list from {', '.join(known)}, not {brief(parts)}")
     return parts
 
 
@@ -210,7 +214,7 @@ def _read_entry(fields: object, folder: Path, fps: float | None) -> list[Constra
         raise ArdyError("it must be an object with a type")
     kind = fields.get("type")
     if not isinstance(kind, str) or kind not in _TYPES:
-        raise ArdyError(f"its type must be one of {', '.join(_TYPES)}, not {kind!r}")
+        raise ArdyError(f"its type must be one of {', '.join(_TYPES)}, not {brief(kind)}")
     entry = _Entry(fields, folder, fps)
     constraints = list(_TYPES[kind](entry))
     # NVIDIA's tools may write keys of their own beside those that they read back.

@@ -2,17 +2,20 @@
 
 import os
 
+from ardy_rt import _core
 from ardy_rt.atomic import StrPath
 from ardy_rt.errors import ArdyError
 
-LARGEST_FILE = 4 * 2**30  # bytes of a motion, a rig or a prompt bank
-LARGEST_SETTINGS = 2**20  # bytes of a file that only describes, such as a manifest or a config
+LARGEST_FILE = _core.LARGEST_FILE  # bytes of a motion, a rig or a prompt bank
+LARGEST_MANIFEST = _core.LARGEST_MANIFEST  # bytes
+LARGEST_SETTINGS = 2**20  # bytes of a small file of settings, such as a checkpoint's config
 MOST_JOINTS = 4096  # of a skeleton or a rig
 MOST_FRAMES = 5_000_000  # of a motion, or of one call over all its samples
 MOST_JOINT_FRAMES = 200_000_000  # frames times joints, of a motion that is read, resampled or retargeted
 LONGEST_DURATION = 72 * 3600  # seconds of a motion
-LONGEST_PROMPT = 2000  # characters
-MOST_MEMBERS = 10_000  # of a crowd
+LONGEST_PROMPT = _core.LONGEST_PROMPT  # characters
+MOST_MEMBERS = _core.MOST_MEMBERS  # of a crowd
+MOST_THREADS = _core.MOST_THREADS
 
 
 def check_limit(subject: str, amount: float, unit: str, limit: int) -> None:

@@ -3,7 +3,7 @@
 from ardy_rt.atomic import StrPath
 from ardy_rt.backends import BackendRequest, open_causal, open_model
 from ardy_rt.model import Model
-from ardy_rt.model_folder import PROMPTS, ModelFolder
+from ardy_rt.model_folder import ModelFolder
 from ardy_rt.released.checkpoint import Checkpoint
 from ardy_rt.released.family import ReleasedFamily
 from ardy_rt.sources import find_model, is_released
@@ -32,8 +32,8 @@ def load(
     path = find_model(source, checkpoints_dir)
     if is_released(path):
         checkpoint = Checkpoint(path)
-        if (path / PROMPTS).is_file():
-            banks.append(PromptBank.load(path / PROMPTS))
+        if checkpoint.prompts_path:
+            banks.append(PromptBank.load(checkpoint.prompts_path))
         text = Prompts(ENCODERS[LLM2VEC], checkpoint.config.text, banks)
         opened = open_model(ReleasedFamily(checkpoint), request)
     else:

@@ -1,11 +1,16 @@
-"""The parts of a model folder that Python reads. The C++ core reads and checks the rest."""
+"""The parts of a model folder that Python handles. The C++ core reads and checks the rest."""
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ardy_rt._core import inner_file
+from ardy_rt.atomic import atomic_write
 from ardy_rt.errors import ArdyError
+from ardy_rt.limits import LARGEST_MANIFEST, check_file_size
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, TextEncoder
 
@@ -13,7 +18,8 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 PROMPTS = "prompts.safetensors"
-DEFAULT_MODEL = Path(__file__).parent / "default_model"
+# Resolved, since some installers fill the package with links, and a model folder may hold none that lead out.
+DEFAULT_MODEL = Path(__file__).resolve().parent / "default_model"
 
 
 def graph_file(graph: str, precision: str) -> str:
@@ -25,39 +31,45 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class ModelFolder:
-    """A folder in ardy-rt's own format, whose weights and prompts match the checksums in its manifest."""
+@contextmanager
+def _reading_manifest(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ArdyError(
+            f"{folder} is not a model folder: cannot read {MANIFEST} ({error.strerror})"
+        ) from error
+    except KeyError as error:
+        raise ArdyError(f"{folder / MANIFEST} is damaged: it lacks {error}") from error
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ArdyError(f"{folder / MANIFEST} is damaged: {error}") from error
+
+
+class ManifestFolder:
+    """A folder in ardy-rt's own format, of either family. Only its manifest has been read."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            self.manifest: dict[str, Any] = json.loads((path / MANIFEST).read_bytes())
+        manifest = inner_file(path, MANIFEST)
+        check_file_size(manifest, LARGEST_MANIFEST)
+        with _reading_manifest(path):
+            self.manifest: dict[str, Any] = json.loads(manifest.read_bytes())
             version = self.manifest["format_version"]
             if version > FORMAT_VERSION:
                 raise ArdyError(
-                    f"{path / MANIFEST} has format version {version}, and this ardy-rt reads up to "
+                    f"{manifest} has format version {version}, and this ardy-rt reads up to "
                     f"{FORMAT_VERSION}: upgrade ardy-rt"
                 )
+            self.family = str(self.manifest["family"])
             self.checksums: dict[str, str] = dict(self.manifest["sha256"])
-            self.topics = [str(topic) for topic in self.manifest["text"]["topics"]]
             encoder = str(self.manifest["text"]["encoder"])
-        except OSError as error:
-            raise ArdyError(
-                f"{path} is not a model folder: cannot read {MANIFEST} ({error.strerror})"
-            ) from error
-        except KeyError as error:
-            raise ArdyError(f"{path / MANIFEST} is damaged: it lacks {error}") from error
-        except (TypeError, ValueError, RecursionError) as error:
-            raise ArdyError(f"{path / MANIFEST} is damaged: {error}") from error
         if encoder not in ENCODERS:
-            raise ArdyError(f"{path / MANIFEST} names the unknown text encoder {encoder!r}")
+            raise ArdyError(f"{manifest} names the unknown text encoder {encoder!r}")
         self.encoder: TextEncoder = ENCODERS[encoder]
-        self.verified(WEIGHTS)
-        self.prompts = PromptBank.load(self.verified(PROMPTS))
 
     def verified(self, name: str) -> Path:
         """The path of one of the folder's files, once its checksum has been found right."""
-        path = self.path / name
+        path = inner_file(self.path, name)
         try:
             intact = sha256(path) == self.checksums.get(name)
         except OSError as error:
@@ -65,3 +77,21 @@ class ModelFolder:
         if not intact:
             raise ArdyError(f"{path} is damaged: its checksum is not the one in {MANIFEST}")
         return path
+
+
+class ModelFolder(ManifestFolder):
+    """A `causal` model's folder, whose weights and prompts match the checksums in its manifest."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        with _reading_manifest(path):
+            self.topics = [str(topic) for topic in self.manifest["text"]["topics"]]
+        self.verified(WEIGHTS)
+        self.prompts = PromptBank.load(self.verified(PROMPTS))
+
+
+def write_checked_manifest(folder: Path, manifest: dict[str, Any], files: Iterable[str]) -> None:
+    """Adds the checksums of the folder's `files`."""
+    manifest = manifest | {"sha256": {name: sha256(folder / name) for name in files}}
+    with atomic_write(folder / MANIFEST) as file:
+        file.write(json.dumps(manifest, indent=1).encode() + b"\n")

@@ -1,13 +1,12 @@
 """From what a user calls a model to the folder that holds it."""
 
-import json
 import os
 import re
 from pathlib import Path
 
 from ardy_rt.atomic import StrPath
 from ardy_rt.errors import ArdyError
-from ardy_rt.model_folder import DEFAULT_MODEL, MANIFEST
+from ardy_rt.model_folder import DEFAULT_MODEL, MANIFEST, ManifestFolder
 from ardy_rt.released.config import CONFIG, read_config
 
 SHORT_NAMES = {
@@ -20,6 +19,7 @@ SHORT_NAMES = {
 }
 _PUBLISHER = "nvidia"
 _HUB_ID = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+_FILE_NAME = re.compile(r"\w[\w.-]*")
 
 
 def released_name(source: StrPath | None) -> str | None:
@@ -31,7 +31,10 @@ def released_name(source: StrPath | None) -> str | None:
 
 
 def is_released(folder: Path) -> bool:
-    return not (folder / MANIFEST).is_file() and (folder / CONFIG).is_file()
+    """True for a checkpoint, whether as published or as exported."""
+    if (folder / MANIFEST).is_file():
+        return ManifestFolder(folder).family == "released"
+    return (folder / CONFIG).is_file()
 
 
 def find_model(source: StrPath | None, checkpoints_dir: StrPath | None = None) -> Path:
@@ -81,9 +84,11 @@ def _download(repository: str) -> Path:
     except ArdyError:
         return _download_released(repository)
     try:
-        names = list(json.loads(manifest.read_bytes())["sha256"])
-    except (KeyError, TypeError, ValueError) as error:
-        raise ArdyError(f"{repository} on the Hugging Face Hub is not an ardy-rt model") from error
+        names = list(ManifestFolder(manifest.parent).checksums)
+    except ArdyError as error:
+        raise ArdyError(f"{repository} on the Hugging Face Hub is not an ardy-rt model: {error}") from error
     for name in names:
+        if not _FILE_NAME.fullmatch(str(name)):
+            raise ArdyError(f"the manifest of {repository} lists {name!r}, which is not a file in its folder")
         fetch(repository, name, manifest.parent.name)
     return manifest.parent

@@ -12,6 +12,7 @@ from ardy_rt.backends.family import Family
 from ardy_rt.backends.graphs import PRECISIONS, Runner
 from ardy_rt.checks import integer
 from ardy_rt.errors import ArdyError
+from ardy_rt.limits import MOST_THREADS
 from ardy_rt.model_folder import ModelFolder
 
 _GPU_BACKENDS = ("tensorrt", "torch")  # the best first
@@ -27,7 +28,7 @@ class BackendRequest:
         if self.name not in ("auto", *BACKENDS):
             raise ArdyError(f"unknown backend {self.name!r}; the backends are auto, {', '.join(BACKENDS)}")
         if self.threads is not None:
-            integer("threads", self.threads, 1, 256)
+            integer("threads", self.threads, 1, MOST_THREADS)
 
 
 class Opened(NamedTuple):

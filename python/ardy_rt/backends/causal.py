@@ -1,6 +1,7 @@
 """The `causal` family, as the backends take it."""
 
 from ardy_rt import _core
+from ardy_rt.backends.external_data import check_external_data
 from ardy_rt.backends.graphs import Extent, GraphSet, Runner
 from ardy_rt.errors import ArdyError
 from ardy_rt.model_folder import WEIGHTS, ModelFolder, graph_file
@@ -32,6 +33,8 @@ class CausalFamily:
                 f"{folder.path} has no ONNX graphs: add them with `ardy-rt export MODEL -o MODEL`"
             )
         graphs = {name: folder.verified(file) for name, file in files.items()}
+        for path in graphs.values():
+            check_external_data(path, WEIGHTS)
         return GraphSet(
             precision, graphs, {WEIGHTS: folder.path / WEIGHTS}, folder.checksums[WEIGHTS], _PROFILES
         )

@@ -1,4 +1,4 @@
-"""Turns a training run into a model folder with ONNX graphs, and builds a model's TensorRT engines."""
+"""Turns a training run or one of NVIDIA's checkpoints into a model folder, and builds a model's TensorRT engines."""
 
 import argparse
 from pathlib import Path
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "source",
         nargs="?",
         default=DEFAULT_MODEL,
-        help="a training run, a model folder or a checkpoint's name (default: the model that ships with ardy-rt)",
+        help="a training run, a model folder or a checkpoint's folder or name (default: the included model)",
     )
     parser.add_argument(
         "-o", "--output", metavar="FOLDER", type=Path, help="the model folder to write, or to replace"
@@ -36,7 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _export(source: str | Path, output: Path) -> None:
     if released_name(source) or is_released(Path(source)):
-        raise ArdyError(f"{source} is one of NVIDIA's checkpoints, which load as they are: leave out -o")
+        from ardy_export.released_folder import export_checkpoint
+
+        export_checkpoint(find_model(source), output)
+        print(f"wrote {output}")
+        return
     try:
         from ardy_export.export import export_model
     except ModuleNotFoundError as error:

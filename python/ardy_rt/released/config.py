@@ -6,13 +6,16 @@ from typing import Any
 
 import yaml
 
+from ardy_rt.checks import brief
 from ardy_rt.errors import ArdyError
+from ardy_rt.limits import LARGEST_SETTINGS, check_file_size, check_limit
 from ardy_rt.released.figures import Figure, figures
 
 CONFIG = "config.yaml"
 FOLDER_VARIABLE = "${oc.select:checkpoint_dir}"
 ROOT_FEATURES = 5
 LOCAL_ROOT_FEATURES = 4
+_MOST_ALIASES = 12  # each can double what the file stands for
 
 # Any other value describes a network that computes something else.
 REQUIRED_VALUES: dict[str, object] = {
@@ -98,11 +101,16 @@ class _Settings:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        check_file_size(path, LARGEST_SETTINGS)
         try:
-            self._tree = yaml.safe_load(path.read_bytes())
+            text = path.read_bytes()
+            aliases = sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader))
+            check_limit(str(path), aliases, "YAML aliases", _MOST_ALIASES)
+            self._tree = yaml.safe_load(text)
         except OSError as error:
             raise ArdyError(f"cannot read {path}: {error.strerror}") from error
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # A value that does not suit its tag, as in `!!bool 3`, gives one of the last two.
+        except (yaml.YAMLError, ValueError, RecursionError, AttributeError, LookupError) as error:
             raise ArdyError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
 
     def __getitem__(self, key: str) -> Any:
@@ -115,7 +123,7 @@ class _Settings:
 
     def refuse(self, key: str, supported: str) -> ArdyError:
         return ArdyError(
-            f"{self._path} has the unsupported value {key}: {self[key]!r}; it must be {supported}"
+            f"{self._path} has the unsupported value {key}: {brief(self[key], 120)}; it must be {supported}"
         )
 
     def require(self, key: str, value: object, reason: str = "") -> None:
@@ -132,7 +140,8 @@ class _Settings:
     def inner_path(self, key: str) -> str:
         folder, _, rest = str(self[key]).partition("/")
         path = PurePosixPath(rest)
-        if folder != FOLDER_VARIABLE or not path.parts or path.is_absolute() or ".." in path.parts:
+        leads_out = path.is_absolute() or ".." in path.parts or "\\" in rest or ":" in rest
+        if folder != FOLDER_VARIABLE or not path.parts or leads_out or not rest.isprintable():
             raise self.refuse(key, f"a path inside {FOLDER_VARIABLE}")
         return str(path)
 

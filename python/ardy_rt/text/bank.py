@@ -12,6 +12,7 @@ from safetensors.numpy import save
 
 from ardy_rt.atomic import StrPath, atomic_write
 from ardy_rt.errors import ArdyError
+from ardy_rt.limits import check_file_size
 from ardy_rt.skeleton import Floats
 
 FORMAT_VERSION = 1
@@ -39,6 +40,7 @@ class PromptBank:
     def load(path: StrPath) -> "PromptBank":
         if not Path(path).is_file():
             raise ArdyError(f"the prompt bank {path} is missing")
+        check_file_size(path)
         try:
             with safe_open(path, "numpy") as file:
                 header = json.loads(file.metadata()["prompt_bank"])
@@ -48,10 +50,28 @@ class PromptBank:
                         f"{FORMAT_VERSION}: upgrade ardy-rt"
                     )
                 bank = PromptBank(header["encoder"], header["texts"], file.get_tensor("embeddings"))
-        except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
-            raise ArdyError(f"{path} is damaged, or is not a prompt bank ({error})") from error
+        # A type of number that NumPy lacks gives an AttributeError.
+        except (
+            SafetensorError,
+            OSError,
+            KeyError,
+            TypeError,
+            ValueError,
+            RecursionError,
+            AttributeError,
+        ) as error:
+            cause = " ".join(str(error).split())
+            raise ArdyError(f"{path} is damaged, or is not a prompt bank ({cause})") from error
         if bank.embeddings.ndim != 2 or len(bank.embeddings) != len(bank.texts):
             raise ArdyError(
                 f"{path} is damaged: it needs one embedding for each of its {len(bank.texts)} prompts"
             )
+        if not all(isinstance(name, str) for name in (bank.encoder, *bank.texts)):
+            raise ArdyError(f"{path} is damaged: its prompts and its encoder's name must be text")
+        with np.errstate(all="ignore"):
+            usable = (
+                bank.embeddings.dtype.kind in "fiu" and np.isfinite(bank.embeddings.astype(np.float32)).all()
+            )
+        if not usable:
+            raise ArdyError(f"{path} is damaged: its embeddings must be finite numbers")
         return bank

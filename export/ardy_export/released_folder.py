@@ -1,0 +1,39 @@
+"""From one of NVIDIA's checkpoints to a model folder, which the C API reads too. Needs no PyTorch."""
+
+import filecmp
+import shutil
+from pathlib import Path
+
+from safetensors.numpy import save
+
+from ardy_export.replacing import replacing_model
+from ardy_rt.loading import load
+from ardy_rt.model_folder import PROMPTS, write_checked_manifest
+from ardy_rt.released.checkpoint import Checkpoint
+from ardy_rt.released.config import Config
+from ardy_rt.released.manifest import STATISTICS, manifest_of
+
+
+def export_checkpoint(source: Path, folder: Path) -> None:
+    """The weights are copied as they are. On any failure `folder` stays as it was."""
+    # Finds a bad tensor or a bad bank under its own path, before anything is copied.
+    load(source, backend="cpu")
+    checkpoint = Checkpoint(source)
+    weights = {
+        Config.denoiser_file: checkpoint.denoiser_path,
+        Config.tokenizer_file: checkpoint.tokenizer_path,
+    }
+    statistics = {
+        f"{name}.{part}": values
+        for name, normalisation in (("motion", checkpoint.motion), ("latent", checkpoint.latent))
+        for part, values in normalisation._asdict().items()
+    }
+    with replacing_model(folder) as staged:
+        for name, path in weights.items():
+            shutil.copyfile(path, staged / name)
+        (staged / STATISTICS).write_bytes(save(statistics))
+        # The bank is its owner's, who may add to it: so it has no checksum, and no export replaces it.
+        bank, present = checkpoint.prompts_path, folder / PROMPTS
+        if bank and not (present.exists() and filecmp.cmp(bank, present, shallow=False)):
+            shutil.copyfile(bank, staged / PROMPTS)
+        write_checked_manifest(staged, manifest_of(checkpoint.config), [*weights, STATISTICS])
