@@ -1,0 +1,118 @@
+// What one member can be told, constraints included.
+#include "capi/handles.h"
+#include "capi/pose_buffers.h"
+
+namespace ardy::capi {
+namespace {
+
+std::optional<double> optional_angle(const double* angle) {
+  return angle != nullptr ? std::optional(*angle) : std::nullopt;
+}
+
+void constrain(ardy_crowd* crowd, ardy_member member, const Constraint& constraint) {
+  crowd_of(crowd).add_constraints(member, std::vector<Constraint>(1, constraint));
+}
+
+Constraint keyframe(const Body& body, double time, Pose pose, const double* position, const double* heading) {
+  if (heading != nullptr) {
+    if (!std::isfinite(*heading)) fail("a keyframe's heading must be finite, not ", *heading);
+    const Quat turn = heading_rotation(static_cast<float>(wrapped(*heading - pose.heading)));
+    for (Quat& rotation : pose.world) rotation = turn * rotation;
+  }
+  std::vector<Vec3> positions(pose.world.size());
+  body.skeleton.positions_from_world({0, static_cast<float>(pose.root.y()), 0}, pose.world, positions);
+  Constraint constraint;
+  constraint.times = {time};
+  constraint.ground = {position != nullptr ? Ground(position) : ground_of(pose.root)};
+  constraint.headings = {optional_angle(heading).value_or(pose.heading)};
+  for (int joint = 0; joint < body.skeleton.size(); ++joint) {
+    constraint.joints.push_back({joint, Place(positions[joint].cast<double>()), pose.world[joint], true});
+  }
+  return constraint;
+}
+
+}  // namespace
+}  // namespace ardy::capi
+
+using namespace ardy;
+using namespace ardy::capi;
+
+ardy_status ardy_set_prompt(ardy_crowd* crowd, ardy_member member, const char* prompt) {
+  return guarded([&] { crowd_of(crowd).set_prompt(member, crowd->loaded->embedding_of(prompt)); });
+}
+
+ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, const float* embedding, int32_t count) {
+  return guarded([&] {
+    required(crowd, "crowd")->loaded->check_embedding_size(count);
+    const float* values = required(embedding, "embedding");
+    crowd_of(crowd).set_prompt(member, {values, values + count});
+  });
+}
+
+ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velocity, const double* facing) {
+  return guarded([&] {
+    if (velocity == nullptr && facing != nullptr) fail("a facing needs a velocity; (0, 0) turns on the spot");
+    std::optional<Steering> steering;
+    if (velocity != nullptr) steering = Steering{Ground(velocity), optional_angle(facing)};
+    crowd_of(crowd).steer(member, steering);
+  });
+}
+
+ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const double* position,
+                          const double* heading) {
+  return guarded([&] {
+    crowd_of(crowd).teleport(member, Ground(required(position, "position")), optional_angle(heading));
+  });
+}
+
+ardy_status ardy_correct_root(ardy_crowd* crowd, ardy_member member, const double* offset) {
+  return guarded([&] {
+    const Ground place = ground_of(crowd_of(crowd).player(member).pose().root);
+    crowd_of(crowd).teleport(member, place + Ground(required(offset, "offset")), std::nullopt);
+  });
+}
+
+ardy_status ardy_add_waypoint(ardy_crowd* crowd, ardy_member member, double time, const double* position,
+                              const double* heading) {
+  return ardy_add_trajectory(crowd, member, 1, &time, position, heading);
+}
+
+ardy_status ardy_add_trajectory(ardy_crowd* crowd, ardy_member member, int32_t count, const double* times,
+                                const double* positions, const double* headings) {
+  return guarded([&] {
+    if (count < 1) fail("a trajectory needs at least one point, not ", count);
+    Constraint constraint;
+    for (std::int64_t point = 0; point < count; ++point) {
+      constraint.times.push_back(required(times, "times")[point]);
+      constraint.ground.emplace_back(required(positions, "position") + 2 * point);
+      if (headings != nullptr) constraint.headings.push_back(headings[point]);
+    }
+    constrain(crowd, member, constraint);
+  });
+}
+
+ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time, const ardy_poses* pose,
+                              const double* position, const double* heading) {
+  return guarded([&] {
+    const Body& body = crowd_of(crowd).info().body;
+    constrain(crowd, member, keyframe(body, time, PoseBuffers(body, pose, 1).read(0), position, heading));
+  });
+}
+
+ardy_status ardy_add_joint_target(ardy_crowd* crowd, ardy_member member, double time, int32_t joint,
+                                  const double* position, const float* rotation) {
+  return guarded([&] {
+    if (position == nullptr && rotation == nullptr) fail("a joint target needs a position or a rotation");
+    Constraint constraint;
+    constraint.times = {time};
+    JointGoal& goal = constraint.joints.emplace_back();
+    goal.joint = joint;
+    if (position != nullptr) goal.position = Place(position);
+    if (rotation != nullptr) goal.rotation = Quat(rotation);
+    constrain(crowd, member, constraint);
+  });
+}
+
+ardy_status ardy_clear_constraints(ardy_crowd* crowd, ardy_member member) {
+  return guarded([&] { crowd_of(crowd).clear_constraints(member); });
+}

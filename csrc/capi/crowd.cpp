@@ -1,0 +1,119 @@
+// Making crowds, and playing them.
+#include "capi/handles.h"
+#include "capi/pose_buffers.h"
+#include "motion/limits.h"
+
+namespace ardy::capi {
+namespace {
+
+std::unique_ptr<ardy_crowd> make_crowd(const ardy_model* model, int capacity,
+                                       const ardy_crowd_options* given) {
+  auto handle = std::make_unique<ardy_crowd>();
+  handle->loaded = required(model, "model")->loaded;
+  if (capacity < 1 || capacity > kMostMembers)
+    fail("capacity must be from 1 to ", kMostMembers, ", not ", capacity);
+  const ardy_crowd_options options = read_struct(given, "ardy_crowd_options");
+  const ModelInfo& info = handle->loaded->info();
+  SamplingOptions sampling = info.defaults;
+  if (options.steps != 0) sampling.steps = options.steps;
+  if (options.guidance != nullptr) sampling.guidance = {options.guidance[0], options.guidance[1]};
+  sampling.history_frames = options.history_frames != 0 ? options.history_frames : info.live_history_frames;
+  handle->crowd = std::make_unique<Crowd>(handle->loaded->model, sampling, capacity, options.blocking == 0);
+  return handle;
+}
+
+std::vector<float> first_prompt(const LoadedModel& loaded, const ardy_character& character) {
+  if (character.embedding == nullptr) return loaded.embedding_of(character.prompt);
+  if (character.prompt != nullptr) fail("give a character a prompt or an embedding, not both");
+  loaded.check_embedding_size(character.embedding_size);
+  return {character.embedding, character.embedding + character.embedding_size};
+}
+
+Script script_of(const LoadedModel& loaded, const ardy_character* given) {
+  const ardy_character character = read_struct(given, "ardy_character");
+  Script script;
+  script.seed = character.seed;
+  script.position = Ground(character.position);
+  script.heading = character.heading;
+  script.prompts.emplace_back().embedding = first_prompt(loaded, character);
+  script.cleanup = character.no_cleanup == 0;
+  script.route = character.no_route == 0;
+  if (character.start != nullptr) {
+    if (script.position != Ground::Zero() || script.heading != 0)
+      fail("frames to start from give the position and heading, so pass those or these");
+    const PoseBuffers frames(loaded.info().body, character.start, 1);
+    for (std::int64_t frame = 0; frame < frames.rows(); ++frame) script.past.push_back(frames.read(frame));
+  }
+  return script;
+}
+
+}  // namespace
+}  // namespace ardy::capi
+
+using namespace ardy;
+using namespace ardy::capi;
+
+ardy_status ardy_crowd_create(const ardy_model* model, int32_t capacity, const ardy_crowd_options* options,
+                              ardy_crowd** crowd) {
+  return created(crowd, "crowd", [&] { return make_crowd(model, capacity, options); });
+}
+
+ardy_status ardy_stream_create(const ardy_model* model, const ardy_character* character,
+                               const ardy_crowd_options* options, ardy_crowd** stream) {
+  return created(stream, "stream", [&] {
+    auto handle = make_crowd(model, 1, options);
+    handle->crowd->add(std::vector<Script>(1, script_of(*handle->loaded, character)));
+    return handle;
+  });
+}
+
+void ardy_crowd_destroy(ardy_crowd* crowd) { delete crowd; }
+
+ardy_status ardy_crowd_add(ardy_crowd* crowd, const ardy_character* characters, int32_t count,
+                           ardy_member* first) {
+  return guarded([&] {
+    Crowd& joined = crowd_of(crowd);
+    if (count < 1 || count > kMostMembers) fail("count must be from 1 to ", kMostMembers, ", not ", count);
+    // The caller's structs may be longer than ours.
+    const size_t stride = required(characters, "characters")->size;
+    std::vector<Script> scripts;
+    scripts.reserve(count);
+    for (int index = 0; index < count; ++index) {
+      const char* entry = reinterpret_cast<const char*>(characters) + index * stride;
+      scripts.push_back(script_of(*crowd->loaded, reinterpret_cast<const ardy_character*>(entry)));
+    }
+    const Crowd::Member lowest = joined.add(std::move(scripts));
+    if (first != nullptr) *first = lowest;
+  });
+}
+
+ardy_status ardy_crowd_remove(ardy_crowd* crowd, ardy_member member) {
+  return guarded([&] { crowd_of(crowd).remove(member); });
+}
+
+int32_t ardy_crowd_size(const ardy_crowd* crowd) { return crowd != nullptr ? crowd->crowd->size() : 0; }
+
+double ardy_crowd_time(const ardy_crowd* crowd) { return crowd != nullptr ? crowd->crowd->time() : 0; }
+
+ardy_status ardy_advance(ardy_crowd* crowd, double seconds) {
+  return guarded([&] { crowd_of(crowd).advance(seconds); });
+}
+
+ardy_status ardy_read_pose(const ardy_crowd* crowd, ardy_member member, const ardy_poses* poses) {
+  return guarded([&] {
+    Crowd& source = crowd_of(crowd);
+    PoseBuffers(source.info().body, poses, 1).write(0, source.player(member));
+  });
+}
+
+ardy_status ardy_read_poses(const ardy_crowd* crowd, const ardy_poses* poses) {
+  return guarded([&] {
+    const Crowd& source = crowd_of(crowd);
+    const PoseBuffers buffers(source.info().body, poses, source.size());
+    for (int row = 0; row < source.size(); ++row) buffers.write(row, source.at(row));
+  });
+}
+
+ardy_status ardy_underruns(const ardy_crowd* crowd, ardy_member member, int32_t* count) {
+  return guarded([&] { *required(count, "count") = crowd_of(crowd).player(member).underruns(); });
+}

@@ -1,0 +1,46 @@
+// What the C API's opaque handles hold.
+#pragma once
+
+#include "capi/boundary.h"
+#include "sampler/crowd.h"
+#include "storage/prompt_banks.h"
+
+namespace ardy::capi {
+
+// Immutable, and shared by a model's handle, its crowds and their recordings.
+struct LoadedModel {
+  std::shared_ptr<const Model> model;
+  PromptBanks prompts;
+
+  [[nodiscard]] const ModelInfo& info() const { return model->info(); }
+  // Empty for NULL or blank text. Throws if the text is in no bank.
+  [[nodiscard]] std::vector<float> embedding_of(const char* text) const;
+  // Throws unless `count` is the size of an embedding.
+  void check_embedding_size(int count) const;
+};
+
+}  // namespace ardy::capi
+
+struct ardy_model {
+  std::shared_ptr<const ardy::capi::LoadedModel> loaded;
+  // The arrays of ardy_model_info.
+  std::vector<const char*> joint_names;
+  std::vector<std::int32_t> parents;
+  std::vector<const char*> prompts;
+};
+
+struct ardy_crowd {
+  std::shared_ptr<const ardy::capi::LoadedModel> loaded;
+  std::unique_ptr<ardy::Crowd> crowd;
+};
+
+struct ardy_recording {
+  std::shared_ptr<const ardy::capi::LoadedModel> loaded;
+  ardy::Recording recording;
+};
+
+namespace ardy::capi {
+
+inline Crowd& crowd_of(const ardy_crowd* handle) { return *required(handle, "crowd")->crowd; }
+
+}  // namespace ardy::capi

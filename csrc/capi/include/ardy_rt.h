@@ -1,0 +1,242 @@
+/* ardy-rt's C API: live characters on the CPU, with no Python. docs/engines.md is the manual.
+ *
+ * Units   Metres, seconds and radians. Axes are right-handed with Y up. Heading 0 faces +Z, where the
+ *         character's left is +X. Quaternions are (x, y, z, w), and ground positions are (x, z).
+ * Errors  A function that can fail returns an ardy_status. On failure it has changed nothing, a handle that
+ *         it would have made is NULL, and ardy_last_error says why. No exception ever leaves a function.
+ * Memory  No pointer that you pass is kept after the call. Text is UTF-8, paths included.
+ * Structs Zero the struct, then set `size` to its sizeof. Zero or NULL in any other field is its default.
+ *         Later versions only add fields at the end, so programs need not be compiled again.
+ * Threads Any number of threads may use one model or one recording at once. A crowd is for one thread at a
+ *         time, which need not always be the same one; different crowds are independent. Nothing may be using
+ *         a handle while it is destroyed. The library never calls back.
+ */
+#ifndef ARDY_RT_H
+#define ARDY_RT_H
+
+#include <stdint.h>
+
+#if !defined(_WIN32)
+#define ARDY_API __attribute__((visibility("default")))
+#elif defined(ARDY_BUILDING_C_API)
+#define ARDY_API __declspec(dllexport)
+#else
+#define ARDY_API __declspec(dllimport)
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t ardy_status;
+enum {
+  ARDY_OK = 0,
+  ARDY_INVALID_ARGUMENT = 1,
+  ARDY_BAD_FILE = 2,       /* a model folder or a prompt bank is missing, damaged or of the wrong kind */
+  ARDY_UNKNOWN_PROMPT = 3, /* the text is in no prompt bank */
+  ARDY_OUT_OF_MEMORY = 4,
+  ARDY_FAILURE = 5 /* anything else, such as a thread that could not be started */
+};
+
+/* One line on this thread's latest failure. It is valid until the thread's next one. */
+ARDY_API const char* ardy_last_error(void);
+
+/* Such as "0.1.0". */
+ARDY_API const char* ardy_version(void);
+
+/* ---- Models ---- */
+
+typedef struct ardy_model ardy_model;
+
+typedef struct ardy_model_options {
+  uint32_t size;
+  int32_t threads;                 /* that share one batch's work. Default: every core, up to 4 */
+  const char* precision;           /* "fp32" (default), "int8", or for NVIDIA's checkpoints "fp16" */
+  const char* const* prompt_banks; /* files to consult, in order, before the model's own */
+  int64_t prompt_bank_count;
+} ardy_model_options;
+
+/* `folder` holds a manifest.json. `options` may be NULL. */
+ARDY_API ardy_status ardy_model_load(const char* folder, const ardy_model_options* options,
+                                     ardy_model** model);
+
+/* Crowds and recordings keep what they need of it, so they may be destroyed later. NULL is allowed. */
+ARDY_API void ardy_model_destroy(ardy_model* model);
+
+/* Arrays and strings are the model's, and last until it is destroyed. */
+typedef struct ardy_model_info {
+  uint32_t size;
+  int32_t fps;
+  int32_t joints;
+  int32_t embedding_size;
+  const char* const* joint_names; /* [joints] */
+  const int32_t* parents;         /* [joints]. Joint 0 is the root, with -1; parents come first */
+  const float* offsets; /* [joints, 3] from the parent at rest. The root's is where it stands at rest */
+  const int32_t* contact_joints; /* [4]: left ankle, left toe, right ankle, right toe */
+  const char* const* prompts;    /* [prompt_count]: every text in the prompt banks */
+  int64_t prompt_count;
+} ardy_model_info;
+
+ARDY_API ardy_status ardy_model_describe(const ardy_model* model, ardy_model_info* info);
+
+ARDY_API ardy_status ardy_model_find_joint(const ardy_model* model, const char* name, int32_t* joint);
+
+/* Copies a prompt's stored embedding. `count` must be the model's embedding_size. */
+ARDY_API ardy_status ardy_model_find_embedding(const ardy_model* model, const char* prompt, float* embedding,
+                                               int32_t count);
+
+/* ---- Poses ---- */
+
+/* Your own buffers, with a row for each member or frame. Any of them may be NULL, and is then left out. */
+typedef struct ardy_poses {
+  uint32_t size;
+  int32_t joints;         /* must be the model's */
+  int64_t rows;           /* that each buffer has room for */
+  double* root;           /* [rows, 3]: the pelvis in world space */
+  float* rotations;       /* [rows, joints, 4] relative to each parent. All identity is the rest pose */
+  float* world_rotations; /* [rows, joints, 4] */
+  float* positions;       /* [rows, joints, 3] in world space */
+  uint8_t* contacts;      /* [rows, 4]: 1 where that one of the contact_joints is planted, else 0 */
+  float* heading;         /* [rows]: where the pelvis faces */
+  float* root_delta;      /* [rows, 3]: root motion of the last advance, in world axes, without teleports */
+  float* heading_delta;   /* [rows] likewise */
+} ardy_poses;
+
+/* ---- Streams and crowds ---- */
+
+/* Characters on one clock, generated in batches. A stream is a crowd of one. */
+typedef struct ardy_crowd ardy_crowd;
+
+/* Members are numbered from 0 as they join, and a number is never used again. */
+typedef int64_t ardy_member;
+enum { ARDY_STREAM_MEMBER = 0 };
+
+typedef struct ardy_crowd_options {
+  uint32_t size;
+  /* 0: a worker thread generates ahead, and ardy_advance never waits. Otherwise there is no worker:
+   * ardy_advance generates what it needs, and the same commands at the same times give the same motion. */
+  int32_t blocking;
+  int32_t steps;          /* of denoising, per window. Default: the model's */
+  int32_t history_frames; /* how far back a window sees. Default: the model's */
+  const float* guidance;  /* [2]: weights of the text and of the constraints. Default: the model's */
+} ardy_crowd_options;
+
+typedef struct ardy_character {
+  uint32_t size;
+  int32_t embedding_size;
+  const float* embedding; /* [embedding_size], in place of `prompt` */
+  const char* prompt;     /* text that is in a prompt bank. Default: no prompt */
+  uint64_t seed;
+  double position[2];
+  double heading;
+  /* Frames to continue from, at the model's fps, in place of a position and a heading. Every row of `root`,
+   * `rotations` and, if given, `contacts` is read. */
+  const ardy_poses* start;
+  int32_t no_cleanup; /* gives the network's own output */
+  int32_t no_route;   /* shows the network the constraints alone, with no path leading up to them */
+} ardy_character;
+
+/* An empty crowd with room for `capacity` members at once. `options` may be NULL. */
+ARDY_API ardy_status ardy_crowd_create(const ardy_model* model, int32_t capacity,
+                                       const ardy_crowd_options* options, ardy_crowd** crowd);
+
+/* A crowd whose only member is ARDY_STREAM_MEMBER. `character` and `options` may be NULL. */
+ARDY_API ardy_status ardy_stream_create(const ardy_model* model, const ardy_character* character,
+                                        const ardy_crowd_options* options, ardy_crowd** stream);
+
+/* Waits for the batch in progress, and stops the worker. NULL is allowed. */
+ARDY_API void ardy_crowd_destroy(ardy_crowd* crowd);
+
+/* Adds an array of characters, and waits for their first frames. They get consecutive numbers, of which
+ * `first` receives the lowest unless it is NULL. */
+ARDY_API ardy_status ardy_crowd_add(ardy_crowd* crowd, const ardy_character* characters, int32_t count,
+                                    ardy_member* first);
+
+/* The rows of later members move up one place. */
+ARDY_API ardy_status ardy_crowd_remove(ardy_crowd* crowd, ardy_member member);
+
+/* 0 for NULL. The time is the sum of every `seconds` that was advanced. */
+ARDY_API int32_t ardy_crowd_size(const ardy_crowd* crowd);
+ARDY_API double ardy_crowd_time(const ardy_crowd* crowd);
+
+/* ---- Playing. None of these allocates, unless it fails or a member is being recorded. ---- */
+
+/* Plays up to 60 s. Unless the crowd is blocking, it never waits, locks or runs a network. */
+ARDY_API ardy_status ardy_advance(ardy_crowd* crowd, double seconds);
+
+/* Writes one member's pose, interpolated to the crowd's time, into row 0. */
+ARDY_API ardy_status ardy_read_pose(const ardy_crowd* crowd, ardy_member member, const ardy_poses* poses);
+
+/* Writes a row for each member, in the order that they joined. */
+ARDY_API ardy_status ardy_read_poses(const ardy_crowd* crowd, const ardy_poses* poses);
+
+/* How many times playback has outrun generation, and the member has eased to a hold. */
+ARDY_API ardy_status ardy_underruns(const ardy_crowd* crowd, ardy_member member, int32_t* count);
+
+/* ---- Commands. Each takes effect on the next motion frame. ---- */
+
+/* Text that is in a prompt bank, matched as in Python. NULL or blank text is no prompt. */
+ARDY_API ardy_status ardy_set_prompt(ardy_crowd* crowd, ardy_member member, const char* prompt);
+
+/* `count` must be the model's embedding_size. */
+ARDY_API ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, const float* embedding,
+                                        int32_t count);
+
+/* Travels at `velocity` [2] in m/s until told otherwise; NULL lets go of the stick. `facing` is one heading,
+ * or NULL to face where it goes. */
+ARDY_API ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velocity,
+                                const double* facing);
+
+/* Puts the root at `position` [2] in mid-stride, facing `heading` unless that is NULL. */
+ARDY_API ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const double* position,
+                                   const double* heading);
+
+/* Shifts the character by `offset` [2], as after a collision. */
+ARDY_API ardy_status ardy_correct_root(ardy_crowd* crowd, ardy_member member, const double* offset);
+
+/* ---- Constraints, in world space. Times are on the clock of ardy_crowd_time, and not in its past. ---- */
+
+/* Be at `position` [2], facing `heading` unless that is NULL. */
+ARDY_API ardy_status ardy_add_waypoint(ardy_crowd* crowd, ardy_member member, double time,
+                                       const double* position, const double* heading);
+
+/* Follow straight lines through `positions` [count, 2] at rising `times`. `headings` [count] may be NULL. */
+ARDY_API ardy_status ardy_add_trajectory(ardy_crowd* crowd, ardy_member member, int32_t count,
+                                         const double* times, const double* positions,
+                                         const double* headings);
+
+/* Take the pose in row 0 of `root` and `rotations`. Unless they are NULL, it is first moved to `position` [2]
+ * and turned to `heading`. */
+ARDY_API ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time,
+                                       const ardy_poses* pose, const double* position, const double* heading);
+
+/* Have a joint at `position` [3], with the world `rotation` [4]. One of the two may be NULL. */
+ARDY_API ardy_status ardy_add_joint_target(ardy_crowd* crowd, ardy_member member, double time, int32_t joint,
+                                           const double* position, const float* rotation);
+
+/* The prompt and the stick stay. */
+ARDY_API ardy_status ardy_clear_constraints(ardy_crowd* crowd, ardy_member member);
+
+/* ---- Recordings ---- */
+
+typedef struct ardy_recording ardy_recording;
+
+/* Keeps every motion frame from now on, so memory grows until it is stopped. */
+ARDY_API ardy_status ardy_start_recording(ardy_crowd* crowd, ardy_member member);
+ARDY_API ardy_status ardy_stop_recording(ardy_crowd* crowd, ardy_member member, ardy_recording** recording);
+
+/* 0 for NULL. Frames are at the model's fps, and the start is the crowd's time of the first. */
+ARDY_API int64_t ardy_recording_frames(const ardy_recording* recording);
+ARDY_API double ardy_recording_start(const ardy_recording* recording);
+
+/* Writes a row for each frame. `root_delta` and `heading_delta` must be NULL. */
+ARDY_API ardy_status ardy_recording_read(const ardy_recording* recording, const ardy_poses* poses);
+
+/* NULL is allowed. */
+ARDY_API void ardy_recording_destroy(ardy_recording* recording);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

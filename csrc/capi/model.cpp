@@ -1,0 +1,140 @@
+#include <algorithm>
+
+#include "capi/handles.h"
+#include "cpu/causal_backend.h"
+#include "cpu/released_backend.h"
+#include "motion/limits.h"
+#include "storage/inner_file.h"
+#include "storage/model_folder.h"
+
+namespace ardy::capi {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned kMostThreadsByDefault = 4;  // the game needs the other cores
+
+fs::path path_of(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
+
+int thread_count(int asked) {
+  if (asked < 0 || asked > kMostThreads) fail("threads must be from 0 to ", kMostThreads, ", not ", asked);
+  return asked != 0
+             ? asked
+             : static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreadsByDefault));
+}
+
+std::shared_ptr<const Model> load_causal(const fs::path& folder, int threads, cpu::Precision precision) {
+  CausalDescription description = read_causal_description(folder);
+  auto backend = cpu::make_causal_backend(description.sizes, open_weights(folder), threads, precision);
+  return make_causal_model(std::move(description), std::move(backend));
+}
+
+std::shared_ptr<const Model> load_released(const fs::path& folder, int threads, cpu::Precision precision) {
+  ReleasedDescription description = read_released_description(folder);
+  auto backend = cpu::make_released_backend(description.sizes, inner_file(folder, kDenoiserFile),
+                                            inner_file(folder, kTokenizerFile), threads, precision);
+  return std::make_shared<const ReleasedModel>(std::move(description), std::move(backend));
+}
+
+std::shared_ptr<const LoadedModel> load(const fs::path& folder, const ardy_model_options& options) {
+  const int threads = thread_count(options.threads);
+  const cpu::Precision precision =
+      cpu::precision_named(options.precision != nullptr ? options.precision : "fp32");
+  if (options.prompt_bank_count < 0) fail("prompt_bank_count must not be negative");
+  std::vector<fs::path> banks;
+  for (std::int64_t bank = 0; bank < options.prompt_bank_count; ++bank) {
+    banks.push_back(
+        path_of(required(required(options.prompt_banks, "prompt_banks")[bank], "prompt_banks[i]")));
+  }
+  try {
+    const ModelKind kind = read_model_kind(folder);
+    if (!kind.released && precision == cpu::Precision::kFp16)
+      throw StatusError(ARDY_INVALID_ARGUMENT, "this model is computed in fp32 or int8, not 'fp16'");
+    std::shared_ptr<const Model> model =
+        (kind.released ? load_released : load_causal)(folder, threads, precision);
+    // A checkpoint comes with no bank, but may have been given one.
+    std::error_code ignored;
+    if (fs::path own = inner_file(folder, kPromptsFile); !kind.released || fs::exists(own, ignored)) {
+      banks.push_back(std::move(own));
+    }
+    PromptBanks prompts(kind.text_encoder, model->info().text_size);
+    for (const fs::path& bank : banks) prompts.add(bank);
+    return std::make_shared<const LoadedModel>(LoadedModel{std::move(model), std::move(prompts)});
+  } catch (const Error& error) {
+    throw StatusError(ARDY_BAD_FILE, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<float> LoadedModel::embedding_of(const char* text) const {
+  if (text == nullptr) return {};
+  const auto found = prompts.find(text);
+  if (!found) {
+    throw StatusError(
+        ARDY_UNKNOWN_PROMPT,
+        "'" + std::string(text) + "' is in no prompt bank: store it in one with `ardy-rt embed`");
+  }
+  return {found->begin(), found->end()};
+}
+
+void LoadedModel::check_embedding_size(int count) const {
+  if (count != info().text_size)
+    fail("this model's embeddings have ", info().text_size, " values, not ", count);
+}
+
+}  // namespace ardy::capi
+
+using namespace ardy;
+using namespace ardy::capi;
+
+ardy_status ardy_model_load(const char* folder, const ardy_model_options* options, ardy_model** model) {
+  return created(model, "model", [&] {
+    auto handle = std::make_unique<ardy_model>();
+    handle->loaded = load(path_of(required(folder, "folder")), read_struct(options, "ardy_model_options"));
+    const Skeleton& skeleton = handle->loaded->info().body.skeleton;
+    for (int joint = 0; joint < skeleton.size(); ++joint) {
+      handle->joint_names.push_back(skeleton.names()[joint].c_str());
+      handle->parents.push_back(skeleton.parent(joint));
+    }
+    for (const std::string& text : handle->loaded->prompts.texts()) handle->prompts.push_back(text.c_str());
+    return handle;
+  });
+}
+
+void ardy_model_destroy(ardy_model* model) { delete model; }
+
+ardy_status ardy_model_describe(const ardy_model* model, ardy_model_info* info) {
+  return guarded([&] {
+    const ModelInfo& own = required(model, "model")->loaded->info();
+    check_struct_size(required(info, "info")->size, sizeof *info, "ardy_model_info");
+    *info = {.size = info->size,
+             .fps = own.fps,
+             .joints = own.body.skeleton.size(),
+             .embedding_size = own.text_size,
+             .joint_names = model->joint_names.data(),
+             .parents = model->parents.data(),
+             .offsets = own.body.skeleton.offset(0).data(),
+             .contact_joints = own.body.feet.data(),
+             .prompts = model->prompts.data(),
+             .prompt_count = std::ssize(model->prompts)};
+  });
+}
+
+ardy_status ardy_model_find_joint(const ardy_model* model, const char* name, int32_t* joint) {
+  return guarded([&] {
+    const Skeleton& skeleton = required(model, "model")->loaded->info().body.skeleton;
+    *required(joint, "joint") = skeleton.index(required(name, "name"));
+  });
+}
+
+ardy_status ardy_model_find_embedding(const ardy_model* model, const char* prompt, float* embedding,
+                                      int32_t count) {
+  return guarded([&] {
+    const LoadedModel& loaded = *required(model, "model")->loaded;
+    loaded.check_embedding_size(count);
+    const std::vector<float> found = loaded.embedding_of(prompt);
+    if (found.empty()) fail("a blank prompt has no embedding");
+    std::copy(found.begin(), found.end(), required(embedding, "embedding"));
+  });
+}

@@ -1,0 +1,139 @@
+"""The C API through ctypes, much as another language would bind it."""
+
+import ctypes
+from ctypes import POINTER, byref, c_char_p, c_double, c_float, c_int32, c_int64, c_uint32, c_uint64, c_void_p
+
+import numpy as np
+
+INVALID_ARGUMENT, BAD_FILE, UNKNOWN_PROMPT = 1, 2, 3
+_RESULTS = {
+    "last_error": c_char_p,
+    "version": c_char_p,
+    "crowd_size": c_int32,
+    "crowd_time": c_double,
+    "recording_frames": c_int64,
+    "recording_start": c_double,
+    **dict.fromkeys(["model_destroy", "crowd_destroy", "recording_destroy"]),
+}
+
+
+class StatusError(Exception):
+    def __init__(self, status, message):
+        super().__init__(message)
+        self.status = status
+
+
+def _struct(**types):
+    class Sized(ctypes.Structure):
+        _fields_ = (("size", c_uint32), *types.items())
+
+        def __init__(self, **values):
+            super().__init__(**{"size": ctypes.sizeof(self)} | values)
+
+    return Sized
+
+
+ModelOptions = _struct(
+    threads=c_int32, precision=c_char_p, prompt_banks=POINTER(c_char_p), prompt_bank_count=c_int64
+)
+ModelInfo = _struct(
+    fps=c_int32,
+    joints=c_int32,
+    embedding_size=c_int32,
+    joint_names=POINTER(c_char_p),
+    parents=POINTER(c_int32),
+    offsets=POINTER(c_float),
+    contact_joints=POINTER(c_int32),
+    prompts=POINTER(c_char_p),
+    prompt_count=c_int64,
+)
+BUFFERS = {
+    "root": (np.float64, 3),
+    "rotations": (np.float32, "J", 4),
+    "world_rotations": (np.float32, "J", 4),
+    "positions": (np.float32, "J", 3),
+    "contacts": (np.uint8, 4),
+    "heading": (np.float32,),
+    "root_delta": (np.float32, 3),
+    "heading_delta": (np.float32,),
+}
+Poses = _struct(joints=c_int32, rows=c_int64, **dict.fromkeys(BUFFERS, c_void_p))
+CrowdOptions = _struct(blocking=c_int32, steps=c_int32, history_frames=c_int32, guidance=POINTER(c_float))
+Character = _struct(
+    embedding_size=c_int32,
+    embedding=POINTER(c_float),
+    prompt=c_char_p,
+    seed=c_uint64,
+    position=c_double * 2,
+    heading=c_double,
+    start=POINTER(Poses),
+    no_cleanup=c_int32,
+    no_route=c_int32,
+)
+
+
+def doubles(*values):
+    return (c_double * len(values))(*values)
+
+
+def floats(*values):
+    return (c_float * len(values))(*values)
+
+
+def pose_buffers(rows, joints, names=BUFFERS):
+    """An ardy_poses, whose `arrays` are the buffers."""
+    poses = Poses(joints=joints, rows=rows)
+    poses.arrays = {}
+    for name in names:
+        dtype, *shape = BUFFERS[name]
+        poses.arrays[name] = np.zeros([rows, *(joints if size == "J" else size for size in shape)], dtype)
+        setattr(poses, name, poses.arrays[name].ctypes.data)
+    return poses
+
+
+def _argument(value):
+    if isinstance(value, ctypes.Structure):
+        return byref(value)
+    if isinstance(value, str):
+        return value.encode()
+    # In the 64-bit calling conventions a narrower integer takes the same slot.
+    return {float: c_double, int: c_int64}.get(type(value), lambda same: same)(value)
+
+
+class Library:
+    """`library.advance(...)` calls ardy_advance, and raises StatusError unless it succeeds."""
+
+    def __init__(self, path):
+        self._library = ctypes.CDLL(str(path))
+
+    def __getattr__(self, name):
+        function = getattr(self._library, f"ardy_{name}")
+        function.restype = _RESULTS.get(name, c_int32)
+
+        def call(*arguments):
+            result = function(*map(_argument, arguments))
+            if name not in _RESULTS and result != 0:
+                raise StatusError(result, self.last_error().decode())
+            return result
+
+        return call
+
+    def make(self, name, *arguments):
+        """The handle that a function gives through its last argument."""
+        handle = c_void_p()
+        getattr(self, name)(*arguments, byref(handle))
+        return handle
+
+    def load(self, folder, *banks, **options):
+        paths = (c_char_p * len(banks))(*(str(bank).encode() for bank in banks))
+        options = ModelOptions(prompt_banks=paths, prompt_bank_count=len(banks), **options)
+        return self.make("model_load", str(folder), options)
+
+    def describe(self, model):
+        self.model_describe(model, info := ModelInfo())
+        return info
+
+    def embedding(self, model, text):
+        values = (c_float * self.describe(model).embedding_size)()
+        self.model_find_embedding(model, text, values, len(values))
+        return np.array(values)
