@@ -77,7 +77,9 @@ class ThreadPool::Team {
 
   // Returns false, with nothing done, if another job is running.
   bool try_run(const Job& job) {
-    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    // Nested calls are frequent, and reading first keeps them from fighting over the cache line.
+    if (busy_.load(std::memory_order_relaxed) || busy_.exchange(true, std::memory_order_acquire))
+      return false;
     job_ = job;
     unfinished_.store(job.tasks, std::memory_order_relaxed);
     for (int index = 0; index < size_; ++index) {

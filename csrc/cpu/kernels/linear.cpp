@@ -18,7 +18,7 @@ constexpr std::int64_t kTaskWork = 150'000;
 // Every panel reads a block's inputs again, so they should stay in the second-level cache...
 constexpr int kBlockInputBytes = 64 * 1024;
 // ...but every block reads the weights again, which takes this many rows to pay for.
-constexpr int kWeightReuseRows = 36;
+constexpr int kWeightReuseRows = 48;
 constexpr int kMostRowsForPairs = 3;
 
 template <class Integer>
