@@ -75,9 +75,12 @@ TEST_CASE("kernels: a row's bits do not depend on other rows, its position or th
         for (const int rows : {1, 2, 3, 4, 5, 6, 7, 11, 28, kRows}) {
           const int first = kRows - rows;
           const Rows target{y.view[first], y.view.stride};
-          y.copy_from(residual);  // This time the residual is y itself.
+          y.copy_from(residual);
+          // This time the residual is y itself, where it may be.
+          const Rows added =
+              activation == Activation::kNone ? target : Rows{residual.view[first], residual.view.stride};
           linear(kernels, pool, layer.packed, {x.view[first], x.view.stride}, target, rows,
-                 {activation, target});
+                 {activation, added});
           for (int row = first; row < kRows; ++row) REQUIRE(same_bits(y[row], alone[row]));
         }
       }

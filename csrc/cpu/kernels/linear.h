@@ -11,7 +11,8 @@ enum class Activation { kNone, kGelu, kRelu, kSilu };
 
 struct Epilogue {
   Activation activation = Activation::kNone;
-  ConstRows residual = {};  // [rows, outputs], or null for none. May be y itself, and may have stride 0.
+  // [rows, outputs], or null for none. May have stride 0, and without an activation may be y itself.
+  ConstRows residual = {};
 };
 
 // y = activation(W x + b) + residual, for x [rows, inputs] and y [rows, outputs], which must not overlap.

@@ -42,7 +42,7 @@ ARDY_SIMD void multiply(const LinearBlock& block, int first_row, int panel, Pref
       tile[row][vector] = multiply_add(to_floats(sums[row][vector]), scale, offset);
     }
   }
-  finish_tile(block, tile, first_row, panel);
+  store_tile(block, tile, first_row, panel);
 }
 
 constexpr TileKernel kTiles[] = {multiply<1>, multiply<2>, multiply<3>, multiply<4>};

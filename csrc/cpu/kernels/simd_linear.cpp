@@ -65,7 +65,7 @@ ARDY_SIMD void multiply(const LinearBlock& block, int first_row, int panel, Pref
     }
   }
   for (; input < inputs; ++input, weights += kPanelWidth) accumulate(sums, x, input, weights, panel_size);
-  finish_tile(block, sums, first_row, panel);
+  store_tile(block, sums, first_row, panel);
 }
 
 // With 6 rows, 12 sums, 2 vectors of weights and an input leave one of the 16 registers spare.

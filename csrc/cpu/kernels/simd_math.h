@@ -55,7 +55,7 @@ ARDY_SIMD_INLINE Floats relu(Floats x) { return max(splat(0), x); }
 
 // x P(Z < x) = relu(x) - |x| P(Z > |x|), for a standard normal Z.
 template <int kCount>
-ARDY_SIMD_INLINE void gelu(Floats* x) {
+ARDY_SIMD_INLINE void gelu(Floats (&x)[kCount]) {
   Floats distances[kCount], tails[kCount];
   for (int at = 0; at < kCount; ++at) tails[at] = distances[at] = min(splat(kNormalTailEnd), abs(x[at]));
   polynomial(kLog2NormalTail, tails);

@@ -29,6 +29,9 @@ struct Prefetcher {
 // Computes and stores the tile of one shape that starts at a row and a panel of the block.
 using TileKernel = void (*)(const LinearBlock& block, int row, int panel, Prefetcher ahead);
 
+// Applies the epilogue to the block's part of y. Along whole rows that takes a third less time than by tiles.
+ARDY_SIMD void activate(const LinearBlock& block);
+
 // `narrow` takes one panel and `wide` two, each by rows - 1. Wide tiles serve blocks that fit into one.
 ARDY_SIMD_INLINE void for_each_tile(const LinearBlock& block, std::span<const TileKernel> narrow,
                                     std::span<const TileKernel> wide) {
@@ -51,25 +54,30 @@ ARDY_SIMD_INLINE void for_each_tile(const LinearBlock& block, std::span<const Ti
     }
     panel += panels;
   }
+  if (block.epilogue.activation != Activation::kNone) activate(block);
 }
 
-// Applies the epilogue to `tile` [rows, vectors], which it may change, and stores it at (first_row, panel).
-ARDY_SIMD void finish_tile(const LinearBlock& block, Floats* tile, int rows, int vectors, int first_row,
-                           int panel);
+// The residual follows the activation, so with one it is left to activate().
+ARDY_SIMD_INLINE ConstRows residual_of_tiles(const LinearBlock& block) {
+  return block.epilogue.activation == Activation::kNone ? block.epilogue.residual : ConstRows{};
+}
 
-// The same for a tile in registers, where it stays unless it has an activation or overhangs the outputs.
+// For a `tile` [rows, vectors] that overhangs the outputs.
+ARDY_SIMD void store_last_tile(const LinearBlock& block, const Floats* tile, int rows, int vectors,
+                               int first_row, int panel);
+
 template <int kRows, int kVectors>
-ARDY_SIMD_INLINE void finish_tile(const LinearBlock& block, const Floats (&sums)[kRows][kVectors],
-                                  int first_row, int panel) {
+ARDY_SIMD_INLINE void store_tile(const LinearBlock& block, const Floats (&sums)[kRows][kVectors],
+                                 int first_row, int panel) {
   const int column = panel * kPanelWidth;
-  if (block.epilogue.activation != Activation::kNone || column + kVectors * kLanes > block.layer.outputs()) {
+  if (column + kVectors * kLanes > block.layer.outputs()) {
     Floats tile[kRows * kVectors];
 #pragma GCC unroll 12
     for (int index = 0; index < kRows * kVectors; ++index)
       tile[index] = sums[index / kVectors][index % kVectors];
-    return finish_tile(block, tile, kRows, kVectors, first_row, panel);
+    return store_last_tile(block, tile, kRows, kVectors, first_row, panel);
   }
-  const ConstRows residual = block.epilogue.residual;
+  const ConstRows residual = residual_of_tiles(block);
   const Rows y = block.y;
 #pragma GCC unroll 6
   for (int row = 0; row < kRows; ++row) {
