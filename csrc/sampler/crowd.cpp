@@ -196,7 +196,8 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   const double turn = heading ? wrapped(*heading - receiver.pose().heading) : 0;
   const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
   receiver.move(move);
-  if (rig_) rigged_[find(member) - members_.begin()].move(*rig_, move);
+  const auto index = find(member) - members_.begin();
+  if (rig_) rigged_[index].move(*rig_, move);
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
   receiver.constraints().forget_before(time_);
   send_constraints(receiver, receiver.constraints().has_any_from(time_));
