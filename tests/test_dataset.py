@@ -141,6 +141,7 @@ def test_all_problems_are_reported_together_by_file_and_line(studio):
     ("content", "cause"),
     [
         (b"file,caption,start frame\nwalk,walk,3", "line 1: column 3 is 'start frame'"),
+        (b"file,caption,start,duration\nwalk,walk,1,1", "line 1: column 4 is 'duration'"),
         (b"walk.bvh,walk", "line 1: expected a header"),
         ("file,caption\nwalk,plié".encode("cp1252"), "line 2: it is not UTF-8"),
         (b"file,caption\nwalk,", "has a caption"),

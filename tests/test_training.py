@@ -112,6 +112,7 @@ def test_every_capture_set_stands_on_the_floor_and_walks_are_labelled_by_speed(c
     assert RULES["walk"].when(Measures(next(clip for clip in clips if clip.name == "cmu/35_02"))).mean() > 0.5
 
 
+@pytest.mark.filterwarnings("ignore:the VAE's joints are off")
 def test_a_short_run_on_real_capture_ends_in_an_upright_model(capture, tmp_path):
     run = RunFolder(tmp_path / "run")
     assert capture.is_public_capture

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -76,13 +77,15 @@ def _find_header(text: str, source: str) -> tuple[int, str]:
 
 
 def _check_header(headings: list[str], place: str) -> None:
-    for column, indices in _columns(headings).items():
+    columns = _columns(headings)
+    for column, indices in columns.items():
         if column != "caption" and len(indices) > 1:
             first, second = (headings[index] for index in indices[:2])
             raise ArdyError(f"{place}: both {first!r} and {second!r} could be the {column!r} column")
-    columns = _columns(headings)
+    timed = columns["start"] + columns["end"]
+    suspect = _OTHER_TIMING + ("|duration.*|length.*" if timed else "")
     for index, heading in enumerate(headings):
-        if not columns["start"] + columns["end"] and re.fullmatch(_OTHER_TIMING, _letters(heading)):
+        if len(timed) < 2 and index not in timed and re.fullmatch(suspect, _letters(heading)):
             raise ArdyError(
                 f"{place}: column {index + 1} is {heading!r}, but times must be seconds under 'start' and 'end'"
             )
@@ -124,7 +127,7 @@ def read_caption_table(content: bytes, source: str, problems: list[str]) -> list
     """The good rows. Each bad one adds a line to `problems`."""
     rows = []
     try:
-        text = content.decode("utf-8-sig")
+        text = unicodedata.normalize("NFC", content.decode("utf-8-sig"))
         above, delimiter = _find_header(text, source)
         # Titles above the header are blanked, since they need not be valid CSV.
         text = "\r\n" * above + "".join(io.StringIO(text, newline="").readlines()[above:])
