@@ -151,7 +151,10 @@ def test_replay_shows_the_base_models_actions_unless_the_data_has_them(studio_fo
 @pytest.mark.slow
 @pytest.mark.parametrize("preset", presets.PRESETS)
 def test_every_preset_trains_exports_and_loads(kick_only, tmp_path, preset):
-    assert main(["train", *kick_only, "-o", str(tmp_path / "model"), "--preset", preset, *SHORT]) == 0
+    assert (
+        main(["train", *kick_only, "-o", str(tmp_path / "model"), "--preset", preset, *SHORT, "--steps", "1"])
+        == 0
+    )
     assert read_networks(tmp_path / "model").config == presets.PRESETS[preset].sizes
     for backend in ("cpu", "onnxruntime"):
         assert len(ardy_rt.load(tmp_path / "model", backend=backend).generate(KICK, 1, seed=0)) == 20

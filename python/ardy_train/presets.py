@@ -70,4 +70,4 @@ DEFAULT_PRESET = "small"
 def fine_tuning(sizes: CausalConfig) -> Recipe:
     # As in the presets, the rate falls as the network widens.
     rate = 1e-3 * min(CausalConfig().body_width / sizes.body_width, 1)
-    return Recipe(sizes, streams=600, batch=24, vae_steps=400, steps=500, learning_rate=rate)
+    return Recipe(sizes, streams=1000, batch=24, vae_steps=400, steps=1000, learning_rate=rate)
