@@ -8,6 +8,8 @@ namespace {
 
 // Of a foot's own step, which bounds how much more the target slides than the source.
 constexpr double kDriftShare = 0.18;
+// Of what it moves more than the other foot, which then is the one that bears the body.
+constexpr double kSwingShare = 0.8;
 // How much of the body's shift the feet accept. Below 1, so that the shift dies away.
 constexpr double kShiftKept = 0.9;
 // In leg lengths.
@@ -112,7 +114,9 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
   };
   const Ground accepted = kShiftKept * flat(shared_miss());
   for (const int side : {0, 1}) {
-    const Ground drift = at_most(accepted - flat(misses[side]), kDriftShare * steps[side]);
+    const Ground drift =
+        at_most(accepted - flat(misses[side]),
+                kDriftShare * steps[side] + kSwingShare * std::max(0.0, steps[side] - steps[1 - side]));
     misses[side] += Place(drift.x(), 0, drift.y()).cast<float>();
   }
   Vec3 shift = shared_miss();
@@ -121,7 +125,9 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
     Footprints::Print& print = prints.feet[side];
     print.ankle = origin + flat(stride.ankle + misses[side]);
     print.toe = print.ankle + flat(stride.foot_turn * target_[side].toe);
-    const Vec3 rest = (misses[side] - shift).cwiseProduct(Vec3(1, planted[side], 1));
+    // A foot that is lifted while the other stands is free to be where its leg points.
+    const float held = 1 - std::max(0.0F, planted[1 - side] - planted[side]);
+    const Vec3 rest = (misses[side] - shift).cwiseProduct(Vec3(held, planted[side], held));
     stride.ankle = stride.hip + within_easy_reach(stride, stride.ankle + rest - stride.hip);
   }
   prints.exist = true;
