@@ -7,7 +7,7 @@ import torch
 from ardy_rt.text.bank import PromptBank
 from ardy_train.causal.config import CausalConfig
 from ardy_train.causal.denoiser import Denoiser
-from ardy_train.causal.text_fit import fit_text
+from ardy_train.causal.text_fit import fit_text, marked_captions
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import Action, Corpus, Span
 from ardy_train.data.measures import Measures
@@ -48,8 +48,11 @@ def test_refitted_text_layers_give_a_paraphrase_its_actions_code_and_keep_the_ot
     denoiser = Denoiser(CausalConfig(text=64, body_width=48, body_layers=1, root_layers=1))
     embeddings = torch.nn.functional.normalize(torch.randn(4, 64), dim=-1)
     bank = PromptBank("any", ["left", "right", "either", "port"], embeddings.numpy())
-    texts = torch.cat([embeddings, torch.zeros(1, 64)])
-    before = denoiser.text_code(texts)
-    fit_text(denoiser, bank, {"l": ["left", "either"], "r": ["right", "either"]}, {"l": ["port"]}, steps=300)
-    misses = (denoiser.text_code(texts) - before[[0, 1, 2, 0, 4]]).norm(dim=-1)
-    assert misses.max() < 0.15 * (before[3] - before[0]).norm()
+    captions = {"l": ["left", "either"], "r": ["right", "either"]}
+    marked, nothing = marked_captions(bank, captions), torch.zeros(1, 64)
+    assert torch.equal(marked["l"][1], marked["r"][0])
+    wanted = denoiser.text_code(torch.cat([marked["l"][:1], marked["r"].flip(0), marked["l"][:1], nothing]))
+    texts = torch.cat([embeddings, nothing])
+    before = (denoiser.text_code(texts) - wanted).norm(dim=-1)
+    fit_text(denoiser, bank, captions, {"l": ["port"]}, steps=300)
+    assert (denoiser.text_code(texts) - wanted).norm(dim=-1).max() < 0.15 * before[3]

@@ -11,13 +11,16 @@ from ardy_train.causal.random_targets import chance, random_targets, relative_tr
 from ardy_train.causal.root import heights, integrate, to_own_heading, to_window_frame, turn
 from ardy_train.causal.targets import Targets, pack_targets, path_targets
 from ardy_train.causal.vae import BodyKinematics, Vae, hybrid_tokens, split_tokens
+from ardy_train.data.clip import FEET
 from ardy_train.data.splicing import NO_ACTION
 from ardy_train.data.streams import Streams
 from ardy_train.fit import Losses
+from ardy_train.humanoid import HUMANOID
 from ardy_train.schedule import signal_shares
 
 _HISTORY_BEYOND_BAND = 4  # tokens
 _WINDOWS = 12
+_HANDS = [HUMANOID.index("LeftHand"), HUMANOID.index("RightHand")]
 _GAITS = ("stand", "walk", "run")
 
 
@@ -68,7 +71,13 @@ class DenoiserObjective:
             actions == NO_ACTION, chance(0.85, actions), chance(0.2, actions)
         )
         forward = (root[..., 1] > 1.5 * root[..., 0].abs()) | (root[..., :2].norm(dim=-1) < 0.35)
-        actions = torch.where(loosened & (forward | targets.heading_mask.any(dim=-1)), gait, actions)
+        loosened &= forward | targets.heading_mask.any(dim=-1)
+        # Nor may a kick or a crouch pass for a gait, unless the body is constrained: "stand" would mean nothing.
+        joints = streams.joints[rows, frames[..., -1]][..., 1]
+        arms_down = joints[..., _HANDS].amax(dim=-1) < torch.where(speed > 2, 0.45, 0.12)
+        plain = arms_down & (heights(root) > 0.85) & (joints[..., FEET].amax(dim=-1) < -0.4)
+        loosened &= plain | targets.position_mask.flatten(2).any(dim=-1)
+        actions = torch.where(loosened, gait, actions)
         odd_start = ~has_history.bool() & ~streams.settled[rows[..., None], frames].all(dim=-1)
         dropped = (
             (actions == NO_ACTION) | odd_start | chance(0.07, actions) | (constrained & chance(0.1, actions))

@@ -1,11 +1,14 @@
-"""Refits the text layers alone, so that every wording of an action gives that action's one code.
+"""Gives each action one code, well apart from the others, and then teaches the text layers to find it.
 
-Trained with the denoiser they see few wordings for each step's cost, and a new one lands between two actions.
+Sentence embeddings put "left" beside "right", and a new wording between two actions. So the denoiser is trained on
+embeddings with a mark added for their meaning, and the text layers are then refitted alone, on many more wordings,
+to give the same codes without the marks.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -15,17 +18,13 @@ from ardy_train.causal.denoiser import Denoiser
 
 _BATCH = 384
 _MOST_OF_ANOTHER = 0.4
+_MARK_LENGTH = 0.6
+
+Captions = Mapping[str, Sequence[str]]  # by action
 
 
-def fit_text(
-    denoiser: Denoiser,
-    bank: PromptBank,
-    captions: Mapping[str, Sequence[str]],
-    paraphrases: Mapping[str, Sequence[str]],
-    steps: int = 3000,
-) -> None:
-    """`captions` are what the denoiser was trained on, by action. `bank` holds them and the `paraphrases`."""
-    # A caption of several actions, such as "kick" for either leg, has a code of its own.
+def _by_meaning(captions: Captions) -> dict[tuple[str, ...], list[str]]:
+    """A caption of several actions, such as "kick" for either leg, has a meaning of its own."""
     meanings = defaultdict(list)
     for action, texts in captions.items():
         for text in dict.fromkeys(texts):
@@ -33,19 +32,46 @@ def fit_text(
     groups = defaultdict(list)
     for text, actions in meanings.items():
         groups[tuple(actions)].append(text)
+    return groups
+
+
+def _embedded(bank: PromptBank, texts: Sequence[str]) -> Tensor:
     rows = {text: row for row, text in enumerate(bank.texts)}
+    return torch.tensor(bank.embeddings[[rows[text] for text in texts]], dtype=torch.float32)
 
-    def embedded(texts: Sequence[str]) -> Tensor:
-        return torch.tensor(bank.embeddings[[rows[text] for text in texts]]).to(denoiser.level_input)
 
+def _marked(bank: PromptBank, meaning: tuple[str, ...], texts: Sequence[str]) -> Tensor:
+    embeddings = _embedded(bank, texts)
+    mark = np.random.default_rng(list(" ".join(meaning).encode())).standard_normal(embeddings.shape[1])
+    return embeddings + torch.tensor(_MARK_LENGTH * mark / np.linalg.norm(mark), dtype=torch.float32)
+
+
+def marked_captions(bank: PromptBank, captions: Captions) -> dict[str, Tensor]:
+    """For each action, embeddings [N, E] to train the denoiser on. The result needs `fit_text` afterwards."""
+    parts = {action: [_embedded(bank, [])] for action in captions}
+    for meaning, texts in _by_meaning(captions).items():
+        for action in meaning:
+            # Shared captions are thinned, since they do not teach which side is meant.
+            parts[action].append(_marked(bank, meaning, texts[:: 1 if len(meaning) == 1 else 5]))
+    return {action: torch.cat(embeddings) for action, embeddings in parts.items()}
+
+
+def fit_text(
+    denoiser: Denoiser, bank: PromptBank, captions: Captions, paraphrases: Captions, steps: int = 5000
+) -> None:
+    """Follows training on `marked_captions(bank, captions)`. `bank` also holds the `paraphrases`."""
+    groups, device = _by_meaning(captions), denoiser.level_input.device
+    known = {text for texts in groups.values() for text in texts}
     with torch.no_grad():
-        codes = torch.stack([denoiser.text_code(embedded(texts)).mean(dim=0) for texts in groups.values()])
-        no_text = torch.zeros_like(embedded(bank.texts[:1]))
+        codes = torch.stack(
+            [denoiser.text_code(_marked(bank, *group).to(device)).mean(dim=0) for group in groups.items()]
+        )
+        no_text = torch.zeros(1, denoiser.config.text, device=device)
         no_code = denoiser.text_code(no_text)
     for action, texts in paraphrases.items():
-        groups[(action,)] += [text for text in texts if text not in meanings]
-    embeddings = embedded([text for texts in groups.values() for text in texts])
-    counts = torch.tensor([len(texts) for texts in groups.values()], device=codes.device)
+        groups[(action,)] += [text for text in texts if text not in known]
+    embeddings = _embedded(bank, [text for texts in groups.values() for text in texts]).to(device)
+    counts = torch.tensor([len(texts) for texts in groups.values()], device=device)
     targets = codes.repeat_interleave(counts, dim=0)
     odds = (counts**-0.5).repeat_interleave(counts)
 

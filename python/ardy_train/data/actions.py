@@ -109,7 +109,7 @@ RULES: dict[str, Rule] = {
     "stand": Rule(_stand, 5),
     "walk": Rule(lambda m: _walk(m, 1.05, 1.55), 6),
     "walk_slowly": Rule(lambda m: _walk(m, 0.5, 0.97), 1.5),
-    "walk_fast": Rule(lambda m: _walk(m, 1.6, 2.3), 1.2),
+    "walk_fast": Rule(lambda m: _walk(m, 1.6, 2.3), 1.5),
     "jog": Rule(lambda m: _run(m, 1.6, 2.6), 1.5),
     "run": Rule(lambda m: _run(m, 2.7, 4.0), 4.5),
     "sprint": Rule(lambda m: _ahead(m, 3.8, 7.0) & (np.abs(m.turn) < 0.4), 1),
@@ -134,10 +134,10 @@ RULES: dict[str, Rule] = {
         0.6,
         single=True,
     ),
-    **_sided("kick", _kick, 1.1, single=True),
-    **_sided("punch", _punch, 1.1, single=True),
+    **_sided("kick", _kick, 1.4, single=True),
+    **_sided("punch", _punch, 1.4, single=True),
     "box": Rule(lambda m: m.titled("boxing") & (m.hand_rise.min(axis=1) > -0.3), 1),
-    **_sided("wave", _wave, 1),
+    **_sided("wave", _wave, 1.6),
     "wave_both": Rule(
         lambda m: m.titled("wave") & (m.hand_rise.min(axis=1) > 0.05) & (m.hand_sway.min(axis=1) > 0.55), 0.5
     ),

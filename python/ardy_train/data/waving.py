@@ -16,12 +16,12 @@ _FRAMES = (45, 90)
 def _waving(standing: Clip, random: np.random.Generator) -> Clip:
     """`standing`, with its left hand up and swinging from the elbow."""
     phase = 2 * np.pi * random.uniform(1.45, 1.6) * np.arange(len(standing)) / FPS
-    swing, still = random.uniform(26, 34) * np.sin(phase), np.zeros(len(standing))
+    swing, still = random.uniform(30, 36) * np.sin(phase), np.zeros(len(standing))
     lift = random.uniform(-24, 2)
     # Degrees about X (rolling the palm forward), Z (raising) and Y (forward, and the elbow's hinge), in that order.
     angles = {
         "LeftShoulder": (still, still + 10 + 0.2 * lift, still),
-        "LeftArm": (still - random.uniform(75, 88), lift + 0.15 * swing, still - random.uniform(20, 40)),
+        "LeftArm": (still - random.uniform(75, 88), lift + 0.3 * swing, still - random.uniform(20, 40)),
         "LeftForeArm": (still, still, lift - random.uniform(74, 88) - swing),
         "LeftHand": (still, still, -14 * np.sin(phase - 0.9)),
     }
