@@ -7,8 +7,9 @@ namespace ardy {
 namespace {
 
 constexpr int kSeamFrames = 6;
-// Taking up all of a replan's change in velocity would hide the command for several frames.
-constexpr float kSeamCarry = 0.4F;
+// A replan may change a joint's velocity by this much at once, in m/s, so that a command shows in the next
+// frame.
+constexpr float kSuddenChange = 0.35F;
 constexpr float kCoastShare =
     0.6F;  // of its speed that a character without frames keeps from one to the next
 // Sums of dt land a hair to either side of a frame, which must not decide whether the next one is taken.
@@ -27,6 +28,7 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Constrai
       after_(raw_),
       shown_(raw_),
       scratch_{raw_, raw_},
+      changes_(info.body.skeleton.size()),
       seam_(info.body.skeleton.size()),
       cleanup_(info.body) {}
 
@@ -63,10 +65,25 @@ void Player::take_frame() {
   if (recording_) recording_->frames.push_back(after_);
 }
 
+float Player::velocity_change(const Pose& fresh, const Pose& fresh_before) {
+  const Skeleton& skeleton = info_.body.skeleton;
+  changes_[0] = ((fresh.root - fresh_before.root) - (raw_.root - raw_before_.root)).cast<float>();
+  float largest = changes_[0].norm();
+  for (int joint = 1; joint < skeleton.size(); ++joint) {
+    const int parent = skeleton.parent(joint);
+    const auto bone = [&](const Pose& pose) -> Vec3 { return pose.world[parent] * skeleton.offset(joint); };
+    changes_[joint] = changes_[parent] + bone(fresh) - bone(fresh_before) - bone(raw_) + bone(raw_before_);
+    largest = std::max(largest, changes_[joint].norm());
+  }
+  return largest * static_cast<float>(info_.fps);
+}
+
 void Player::take_generated(const Plan& plan) {
   if (next_ > 0 && (coasting_ || plan.revision != revision_)) {
-    seam_.absorb(raw_, raw_before_, placed(plan, next_ - 1, scratch_[0]),
-                 placed(plan, next_ - 2, scratch_[1]), coasting_ ? 1 : kSeamCarry);
+    const Pose& fresh = placed(plan, next_ - 1, scratch_[0]);
+    const Pose& fresh_before = placed(plan, next_ - 2, scratch_[1]);
+    const float sudden = kSuddenChange / std::max(velocity_change(fresh, fresh_before), kSuddenChange);
+    seam_.absorb(raw_, raw_before_, fresh, fresh_before, coasting_ ? 1 : 1 - sudden);
   }
   revision_ = plan.revision;
   coasting_ = false;

@@ -45,6 +45,8 @@ class Player {
 
  private:
   const Pose& placed(const Plan& plan, Frame frame, Pose& scratch) const;
+  // The most that a joint's velocity in a new plan differs from that in the old one, in m/s.
+  float velocity_change(const Pose& fresh, const Pose& fresh_before);
   void take_generated(const Plan& plan);
   void coast();
 
@@ -66,6 +68,7 @@ class Player {
   bool has_shown_ = false;
   Vec3 root_delta_ = Vec3::Zero();
   float heading_delta_ = 0;
+  std::vector<Vec3> changes_;
   PoseOffset seam_;
   Cleanup cleanup_;
   std::optional<Recording> recording_;
