@@ -15,7 +15,7 @@ from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
 from ardy_train.causal.transformer import HIDDEN, Stack
 from ardy_train.data.actions import RULES
-from ardy_train.data.captions import training_captions
+from ardy_train.data.captions import paraphrases, training_captions
 from ardy_train.data.clip import Clip
 from ardy_train.data.dataset import read_dataset
 from ardy_train.data.measures import Measures
@@ -121,11 +121,14 @@ def test_a_short_run_on_real_capture_ends_in_an_upright_model(capture, tmp_path)
         splice_streams(capture.training, count=12, seed=0).joints.float().diff(dim=1).norm(dim=-1).max() < 0.9
     )
     run.path.mkdir()
-    texts = wordings_of(capture.training).texts
+    texts = sorted({*wordings_of(capture.training).texts}.union(*paraphrases().values()))
     PromptBank(
         MINILM, texts, 0.05 * np.random.default_rng(0).standard_normal((len(texts), 384), np.float32)
     ).save(run.captions)
     train(capture, run, replace(RECIPE, streams=12, batch=48, vae_steps=20, steps=4), Worker())
+    refitted = load_file(run.finished)["network.text_input.weight"]
+    assert not torch.equal(refitted, load_file(run.denoiser)["network.text_input.weight"])
+    assert torch.equal(refitted, run.read()[0].denoiser.text_input.weight)
     write_folder(*run.read(), tmp_path / "model")
     assert ModelFolder(tmp_path / "model").topics == [training_captions()[action][0] for action in RULES]
     motion = ardy_rt.load(tmp_path / "model", backend="cpu").generate("walk", 1, seed=0, cleanup=False)

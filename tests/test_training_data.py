@@ -49,7 +49,8 @@ def test_refitted_text_layers_give_a_paraphrase_its_actions_code_and_keep_the_ot
     embeddings = torch.nn.functional.normalize(torch.randn(4, 64), dim=-1)
     bank = PromptBank("any", ["left", "right", "either", "port"], embeddings.numpy())
     captions = {"l": ["left", "either"], "r": ["right", "either"]}
-    marked, nothing = marked_captions(bank, captions), torch.zeros(1, 64)
+    marked = {action: rows[1:] for action, rows in marked_captions(bank, captions).items()}
+    nothing = torch.zeros(1, 64)
     assert torch.equal(marked["l"][1], marked["r"][0])
     wanted = denoiser.text_code(torch.cat([marked["l"][:1], marked["r"].flip(0), marked["l"][:1], nothing]))
     texts = torch.cat([embeddings, nothing])

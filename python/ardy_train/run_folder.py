@@ -45,6 +45,11 @@ class RunFolder:
         return self.path / "denoiser.safetensors"
 
     @property
+    def finished(self) -> Path:
+        """The denoiser with refitted text layers, if the recipe ends with that."""
+        return self.path / "finished.safetensors"
+
+    @property
     def captions(self) -> Path:
         """A prompt bank of every training caption."""
         return self.path / "captions.safetensors"
@@ -77,7 +82,8 @@ class RunFolder:
         description = self._described()
         networks = CausalNetworks(CausalConfig(**description["sizes"]))
         load_network(self.vae, networks.vae)
-        load_network(self.denoiser, networks.denoiser)
+        is_finished = self.finished.exists() and saved_step(self.finished) == saved_step(self.denoiser)
+        load_network(self.finished if is_finished else self.denoiser, networks.denoiser)
         captions = PromptBank.load(self.captions)
         rows = {text: row for row, text in enumerate(captions.texts)}
         texts = description["common_prompts"]
@@ -104,7 +110,7 @@ class RunFolder:
 
     def discard(self) -> None:
         """Removes what training has learned and logged. The denoiser goes first, being useless without its VAE."""
-        for path in (self.denoiser, self.vae):
+        for path in (self.finished, self.denoiser, self.vae):
             path.unlink(missing_ok=True)
             shutil.rmtree(self.path / "logs" / path.stem, ignore_errors=True)
 

@@ -4,15 +4,18 @@ import hashlib
 import warnings
 from contextlib import nullcontext
 from dataclasses import asdict, fields
+from itertools import chain
 
-import numpy as np
 import torch
 
 from ardy_rt import ArdyError
 from ardy_rt.text.bank import PromptBank
 from ardy_train.causal.denoiser_objective import DenoiserObjective
 from ardy_train.causal.reference import CausalNetworks
+from ardy_train.causal.text_fit import embedded_captions, fit_text, marked_captions
 from ardy_train.causal.vae_objective import centre_on_data, reconstruction_errors, vae_losses
+from ardy_train.checkpoint import save_checkpoint
+from ardy_train.data.captions import paraphrases
 from ardy_train.data.corpus import Corpus
 from ardy_train.data.dataset import Dataset
 from ardy_train.data.streams import Streams, splice_streams
@@ -25,6 +28,7 @@ from ardy_train.wordings import embedded, wordings_of
 from ardy_train.worker import Worker
 
 _POOR_RECONSTRUCTION = 0.05  # metres
+_TEXT_STEPS = 5000
 
 
 def _checksum(dataset: Dataset) -> str:
@@ -87,8 +91,12 @@ def train(
             corpus = base.with_replay(corpus, recipe.seed)
         wordings = wordings_of(corpus, base.prompts.texts, base.topics) if base else wordings_of(corpus)
 
+        known = paraphrases() if dataset.is_public_capture and not base else {}
+        reworded = {name: texts for name, texts in known.items() if name in corpus.actions}
+        texts = list(dict.fromkeys(chain(wordings.texts, *reworded.values())))
+
         def begin() -> tuple[PromptBank, bool]:
-            bank = embedded(wordings.texts, run.captions, base.prompts if base else None)
+            bank = embedded(texts, run.captions, base.prompts if base else None)
             if restart:
                 run.discard()
             run.describe(
@@ -117,14 +125,13 @@ def train(
         _report_reconstruction(networks, streams, corpus, worker)
 
         with worker.placing():
-            captions = {
-                name: torch.tensor(np.array([bank.get(text) for text in texts], np.float32)).view(
-                    -1, recipe.sizes.text
-                )
-                for name, texts in wordings.captions.items()
-            }
+            captions = (marked_captions if reworded else embedded_captions)(bank, wordings.captions)
             objective = DenoiserObjective(denoiser, vae, kinematics, streams, captions)
         if base:
             denoiser.joint_heights.copy_(base.networks.denoiser.joint_heights)
         stage = Stage(run.denoiser, recipe.steps, recipe.learning_rate, recipe.seed, steps_per_save)
         fit(denoiser, lambda: objective(batch), stage, worker)
+        if reworded and worker.leads:
+            worker.say("fitting the text layers")
+            fit_text(denoiser, bank, wordings.captions, reworded, min(recipe.steps, _TEXT_STEPS))
+            save_checkpoint(run.finished, recipe.steps, denoiser)

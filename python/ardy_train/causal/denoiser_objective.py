@@ -173,6 +173,7 @@ class DenoiserObjective:
             targets.position_mask[:, :, inside],
             targets.rotation_mask[:, :, inside],
         )
+        coming_mask = targets.position_mask[:, :, config.window_frames, None]
         columns = turn(body[..., :-CONTACTS].unflatten(-1, (-1, 2, 3)), heading[..., None, None])
 
         def per_window(error: Tensor, mask: Tensor) -> Tensor:
@@ -192,6 +193,9 @@ class DenoiserObjective:
             "heading": 0.3
             * per_window((heading - real_heading[:, :, 1:]).abs(), targets.heading_mask[..., inside]),
             "target": 3 * per_window(distance(placed - real[:, :, 1:]), position_mask),
+            # A target just after the window can only be met if the window ends on the way to it.
+            "approach": 2
+            * per_window(distance(placed - real[:, :, 1:])[:, :, -2:], coming_mask.expand(-1, -1, 2, -1)),
             "orientation": 0.1
             * per_window(distance((columns - targets.columns[:, :, inside]).flatten(-2)), rotation_mask),
         }

@@ -80,7 +80,7 @@ def random_targets(
 
     root_draw, body_draw = torch.rand(2, *first.shape)
     keyframes = torch.where(planned, goal_joint == WHOLE_BODY, body_draw < 0.09)
-    joint_targets = torch.where(planned, goal_joint != WHOLE_BODY, body_draw > 0.89)
+    joint_targets = torch.where(planned, goal_joint != WHOLE_BODY, body_draw > 0.86)
     # At run time a path leads up to every keyframe.
     uncaptioned = streams.actions[rows, first] == NO_ACTION
     path = (root_draw < torch.where(uncaptioned, 0.6, 0.22)) | (keyframes & chance(0.6, first))

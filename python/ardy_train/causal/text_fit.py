@@ -36,8 +36,8 @@ def _by_meaning(captions: Captions) -> dict[tuple[str, ...], list[str]]:
 
 
 def _embedded(bank: PromptBank, texts: Sequence[str]) -> Tensor:
-    rows = {text: row for row, text in enumerate(bank.texts)}
-    return torch.tensor(bank.embeddings[[rows[text] for text in texts]], dtype=torch.float32)
+    rows = np.array([bank.get(text) for text in texts], np.float32)
+    return torch.tensor(rows).view(-1, bank.embeddings.shape[1])
 
 
 def _marked(bank: PromptBank, meaning: tuple[str, ...], texts: Sequence[str]) -> Tensor:
@@ -46,9 +46,15 @@ def _marked(bank: PromptBank, meaning: tuple[str, ...], texts: Sequence[str]) ->
     return embeddings + torch.tensor(_MARK_LENGTH * mark / np.linalg.norm(mark), dtype=torch.float32)
 
 
+def embedded_captions(bank: PromptBank, captions: Captions) -> dict[str, Tensor]:
+    """For each action, its captions' embeddings [N, E] as they are."""
+    return {action: _embedded(bank, texts) for action, texts in captions.items()}
+
+
 def marked_captions(bank: PromptBank, captions: Captions) -> dict[str, Tensor]:
-    """For each action, embeddings [N, E] to train the denoiser on. The result needs `fit_text` afterwards."""
-    parts = {action: [_embedded(bank, [])] for action in captions}
+    """For each action, embeddings [N, E] to train the denoiser on.  `fit_text` should follow."""
+    # Some stay unmarked, so that a run can be tried before it has ended.
+    parts = {action: [_embedded(bank, texts[1::9])] for action, texts in captions.items()}
     for meaning, texts in _by_meaning(captions).items():
         for action in meaning:
             # Shared captions are thinned, since they do not teach which side is meant.
