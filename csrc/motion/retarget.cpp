@@ -72,11 +72,15 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
 Limb Retargeter::limb_above(int end) const {
   if (end <= 0 || end >= target_.size() || map_.source_joints[end] < 0)
     fail("retargeting needs a source joint for each ankle and wrist");
-  const auto driven_above = [this](int joint) {
+  const auto driven_above = [this, end](int joint) {
     do joint = target_.parent(joint);
     while (map_.source_joints[joint] < 0);
-    if (joint == 0) fail("retargeting needs two driven bones above each ankle and wrist");
-    return joint;
+    if (joint > 0) return joint;
+    for (int above = target_.parent(end); above > 0; above = target_.parent(above)) {
+      if (map_.source_joints[above] < 0)
+        fail("retargeting needs a source joint for '", target_.names()[above], "'");
+    }
+    fail("retargeting needs two bones above '", target_.names()[end], "'");
   };
   const int middle = driven_above(end);
   return {driven_above(middle), middle, end};
