@@ -4,13 +4,14 @@ import copy
 from collections.abc import Callable
 
 import torch
+import torch._inductor.config
 
 from contest.work import Call, Contender, Part, Tensors, Work, run_calls
 
-# Weights become constants, packed once; and C++, not Python, calls the kernels.
-_CPU_OPTIONS: dict[str, str | int | bool] = {"freezing": True, "cpp_wrapper": True}
+# C++, not Python, calls the kernels.
+_CPU_OPTIONS: dict[str, str | int | bool] = {"cpp_wrapper": True}
 # CUDA graphs, as in the mode "reduce-overhead".
-_GPU_OPTIONS: dict[str, str | int | bool] = {"freezing": True, "triton.cudagraphs": True}
+_GPU_OPTIONS: dict[str, str | int | bool] = {"triton.cudagraphs": True}
 
 
 def _moved(tensors: Tensors, device: str) -> Tensors:
@@ -25,6 +26,8 @@ def torch_peer(work: Work, device: str, compiled: bool) -> Contender:
     stand_ins: dict[Part, Callable[..., object]] = {}
     if compiled:
         torch.compiler.reset()
+        # Weights become constants, packed once. As one of `options`, the tracer would not see this.
+        torch._inductor.config.freezing = True
         options = _CPU_OPTIONS if device == "cpu" else _GPU_OPTIONS
         for part, _ in calls:
             stand_ins[part] = torch.compile(part, fullgraph=True, dynamic=False, options=dict(options))
