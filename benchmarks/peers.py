@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -67,7 +68,7 @@ def main() -> int:
         arguments.model, arguments.checkpoint, cache, backend, threads, arguments.peers, arguments.rounds
     )
     if arguments.prepare:
-        for title in contest.prepare():
+        for title in replace(contest, peers=[peer for peer in contest.peers if peer != "frozen"]).prepare():
             print(f"ready: {title}", flush=True)
         return 0
     machine, installed = describe_machine(), versions()

@@ -23,7 +23,7 @@ from contest.work import Contender  # noqa: E402
 
 def assert_same_work(work, folder):
     """Twice, with other noise, since a run must leave the state as it found it."""
-    ours, peer = work.on_model(ardy_rt.load(folder, backend="cpu")), torch_peer(work, "cpu", compiled=False)
+    ours, peer = work.on_model(ardy_rt.load(folder, backend="cpu")), torch_peer(work, "cpu", "eager")
     first = ours()
     np.testing.assert_allclose(peer.positions(), first, rtol=0, atol=1e-4)
     np.negative(work.noise, out=work.noise)
@@ -47,8 +47,8 @@ def test_the_released_peer_does_our_work(constrained, padded, small_checkpoint):
 
 
 def test_a_peer_that_skips_a_step_is_not_timed(tiny_folder, tmp_path, monkeypatch):
-    def lazy_peer(work, device, compiled):
-        return torch_peer(replace(work, calls=[*work.calls[:-2], work.calls[-1]]), device, compiled)
+    def lazy_peer(work, device, kind):
+        return torch_peer(replace(work, calls=[*work.calls[:-2], work.calls[-1]]), device, kind)
 
     monkeypatch.setattr(rows, "torch_peer", lazy_peer)
     with pytest.raises(ardy_rt.ArdyError, match="eager PyTorch does other work"):

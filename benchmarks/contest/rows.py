@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 import ardy_rt
 from ardy_rt.backends import gpu_backends
@@ -20,11 +21,11 @@ from contest.causal_work import causal_work
 from contest.ceilings import Ceilings, measure_ceilings
 from contest.onnx_peer import onnx_peer, onnx_peer_in_shares
 from contest.released_work import released_work
-from contest.torch_peers import torch_peer
+from contest.torch_peers import TORCH_PEERS, torch_peer
 from contest.turns import busy_neighbour, take_turns
 from contest.work import Contender, Work
 
-PEERS = ("eager", "compile", "onnxruntime")
+PEERS = (*TORCH_PEERS, "onnxruntime")
 CROWD = 150
 _SHARE = 25  # divides the crowd
 
@@ -109,8 +110,9 @@ class Contest:
         return [replace(peer, name=_on_threads(peer.name, threads))]
 
     def _fp32_peers(self, work: Work) -> list[Contender]:
-        kinds = [kind for kind in ("eager", "compile") if kind in self.peers]
-        peers = [*(torch_peer(work, self._device, kind == "compile") for kind in kinds), *self._onnx(work)]
+        torch.compiler.reset()  # frees what the last row compiled
+        kinds = [kind for kind in TORCH_PEERS if kind in self.peers]
+        peers = [*(torch_peer(work, self._device, kind) for kind in kinds), *self._onnx(work)]
         # Small products are not worth dividing among threads, and a peer's users would find that out.
         if self._with_onnx and len(work.noise) == CROWD:
             peers.append(onnx_peer_in_shares(work, self.cache, self.threads, _SHARE))
@@ -157,11 +159,9 @@ class Contest:
     def prepare(self) -> Iterator[str]:
         """Fills the cache and times nothing, so the machine may be busy. Yields each work's title once it is ready."""
         for entry in itertools.chain(map(self._released, (False, True)), map(self._causal, (1, CROWD))):
-            for peer in [
-                *self._fp32_peers(entry.work),
-                *([] if entry.work.fusible else self._onnx(entry.work, "int8")),
-            ]:
-                peer.run()
+            if not entry.work.fusible:
+                self._onnx(entry.work, "int8")
+            self._fp32_peers(entry.work)
             yield entry.title
 
     def one(self) -> Iterator[Outcome]:
@@ -192,7 +192,7 @@ class Contest:
     def reference(self) -> Iterator[Outcome]:
         for constrained in (False, True):
             entry = self._released(constrained, padded=True)
-            peer = replace(torch_peer(entry.work, self._device, False), name="eager PyTorch, padded")
+            peer = replace(torch_peer(entry.work, self._device, "eager"), name="eager PyTorch, padded")
             ours, padded = timings = self._time(entry, [self._ours(entry), peer])
             verdict = Verdict(f"{padded.median / ours.median:.2f}x the reference's form")
             yield Outcome(f"{entry.title}, reference's form", timings, [verdict])

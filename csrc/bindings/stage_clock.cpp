@@ -10,7 +10,7 @@ void bind_stage_clock(pybind11::module_& module) {
   module.def(
       "stage_seconds",
       [](const pybind11::function& work) {
-        StageClock clock;  // NOLINT(misc-const-correctness): the devices write to it
+        StageClock clock;  // the devices write to it
         work();
         return clock.seconds();
       },
