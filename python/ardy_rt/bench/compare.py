@@ -92,5 +92,5 @@ def comparison_text(old: StrPath, new: StrPath) -> str:
     reports = load_report(old), load_report(new)
     try:
         return _comparison(*reports)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise ArdyError(f"{os.fspath(old)!r} or {os.fspath(new)!r} is damaged: {error!r}") from error
