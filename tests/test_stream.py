@@ -213,6 +213,15 @@ def test_a_bad_command_names_its_cause_and_changes_nothing(model, stream, comman
     )
 
 
+@pytest.mark.parametrize(
+    ("constraint", "cause"),
+    [(Trajectory([], np.empty((0, 2))), "at least one time"), (Waypoint(-1, (0, 1)), "not negative")],
+)
+def test_a_stream_refuses_the_constraints_that_a_clip_refuses(model, constraint, cause):
+    with pytest.raises(ArdyError, match=cause):
+        model.stream("walk", constraints=[constraint])
+
+
 def test_an_impossible_goal_leaves_a_human_motion(stream):
     stream.add(Waypoint(1, (500, 0)), JointTarget(1.5, "Head", (0, 300, 0)))
     played = play(stream, 4)

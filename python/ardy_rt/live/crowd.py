@@ -82,7 +82,8 @@ class Crowd(Sequence[Member]):
     def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions]) -> None:
         timeline, now = as_timeline(prompt), self.time
         settings, goals = [], []
-        shared = [goal for goal in self._goals if goal.times[-1] >= now]
+        # At the start nothing is over, so the core gets to refuse times that are missing or negative.
+        shared = [goal for goal in self._goals if now == 0 or (goal.times >= now).any()]
         for number_joined, own in enumerate(newcomers, self._joinings):
             goals.append(self._cast.goals(own["constraints"]) if "constraints" in own else shared)
             options = self._options.copy()
