@@ -1,6 +1,7 @@
 """Encodes prompts into a prompt bank: a small file with which a model needs no text encoder."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from tqdm import tqdm
 
 from ardy_rt.atomic import check_target
 from ardy_rt.errors import ArdyError
-from ardy_rt.model_folder import ModelFolder
+from ardy_rt.model_folder import ManifestFolder, ModelFolder
 from ardy_rt.sources import find_model, is_released, released_name
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, LLM2VEC, TextEncoder
@@ -47,9 +48,19 @@ def _encoder_of(model: str | None) -> TextEncoder:
     return ModelFolder(folder).encoder
 
 
+def _is_checksummed(path: Path) -> bool:
+    with suppress(ArdyError):  # raised for any folder that is not a model's
+        return path.name in ManifestFolder(path.parent).checksums
+    return False
+
+
 def run(arguments: argparse.Namespace) -> None:
     output: Path = arguments.output
     check_target(output)
+    if _is_checksummed(output):
+        raise ArdyError(
+            f"{output} is part of a model, which would no longer load: write another bank, and pass it as --prompts"
+        )
     encoder = _encoder_of(arguments.model)
     given = [*arguments.prompts, *(line for path in arguments.lists for line in read_text(path).split("\n"))]
     for prompt in given:
