@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ardy_rt import formats
 from ardy_rt.atomic import StrPath
 from ardy_rt.errors import ArdyError
-from ardy_rt.formats import quaternions
+from ardy_rt.formats import quaternions, resampling
 from ardy_rt.formats.export import Export
 from ardy_rt.goals import Miss
 from ardy_rt.limits import MOST_JOINT_FRAMES, check_limit
@@ -99,12 +99,10 @@ class Motion:
         if not 0 <= seconds <= self.duration + 1e-9:
             raise ArdyError(f"time {seconds:g} s is outside the motion, which lasts {self.duration:g} s")
         place = min(seconds * self.fps, len(self) - 1)
-        before, after = math.floor(place), math.ceil(place)
-        share = place - before
-        root = (1 - share) * self.root_positions[before] + share * self.root_positions[after]
-        rotations = quaternions.slerp(self.rotations[before], self.rotations[after], share).astype(np.float32)
-        positions, _ = self.skeleton.forward_kinematics(root[None], rotations[None])
-        return Pose(positions[0], rotations, self.contacts[round(place)].copy())
+        root = resampling.linear(self.root_positions, np.array([place]))
+        rotations = resampling.spherical(self.rotations, np.array([place])).astype(np.float32)
+        positions, _ = self.skeleton.forward_kinematics(root, rotations)
+        return Pose(positions[0], rotations[0], self.contacts[round(place)].copy())
 
     def retarget(self, rig: Rig | Skeleton) -> "Motion":
         """The same motion on another humanoid, with its travel scaled by leg length and its feet kept planted."""

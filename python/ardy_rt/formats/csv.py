@@ -1,12 +1,11 @@
 """MuJoCo's qpos, and on request its qvel, for the Unitree G1 robot. MuJoCo has Z up and X forward."""
 
-import math
 from typing import BinaryIO
 
 import numpy as np
 
 from ardy_rt.errors import ArdyError
-from ardy_rt.formats import quaternions
+from ardy_rt.formats import quaternions, resampling
 from ardy_rt.formats.export import Export
 from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.motion import Motion
@@ -56,22 +55,18 @@ def _velocities(positions: Doubles, rotations: Doubles, angles: Doubles, fps: fl
 def write(motion: Motion, file: BinaryIO, export: Export) -> None:
     """A row for every 1 / `rate` seconds up to the last frame: 36 values of qpos, then 35 of qvel if asked."""
     check(motion.skeleton)
-    rate, velocities = export.rate, export.velocities
+    rate, velocities = export.rate or motion.fps, export.velocities
     positions = motion.root_positions[:, _MUJOCO_AXES].astype(np.float64)
     rotations = quaternions.continuous(motion.rotations[:, 0][:, [*_MUJOCO_AXES, 3]])
     angles = _hinge_angles(motion)
     rates = (
         _velocities(positions, rotations, angles, motion.fps) if velocities else np.empty((len(motion), 0))
     )
-    last, frames_per_row = len(motion) - 1, motion.fps / (rate or motion.fps)
-    rows = math.floor(last / frames_per_row + 1e-9) + 1
+    rows = resampling.frames_at_rate(len(motion), motion.fps, rate)
     for first in range(0, rows, _ROWS_AT_ONCE):
-        places = np.minimum(np.arange(first, min(first + _ROWS_AT_ONCE, rows)) * frames_per_row, last)
-        before, after, share = places.astype(int), np.ceil(places).astype(int), (places % 1)[:, None]
-        place, angle, speed = (
-            (1 - share) * part[before] + share * part[after] for part in (positions, angles, rates)
-        )
-        turn = np.roll(quaternions.slerp(rotations[before], rotations[after], share), 1, axis=1)
+        places = np.arange(first, min(first + _ROWS_AT_ONCE, rows)) * (motion.fps / rate)
+        place, angle, speed = (resampling.linear(part, places) for part in (positions, angles, rates))
+        turn = np.roll(resampling.spherical(rotations, places), 1, axis=1)
         turn *= np.sign(np.take_along_axis(turn, np.abs(turn).argmax(axis=1)[:, None], axis=1))
         np.savetxt(
             file, np.hstack([place, turn, np.arctan2(np.sin(angle), np.cos(angle)), speed]), delimiter=","

@@ -1,6 +1,5 @@
 """How a motion is to be saved, apart from where."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
-from ardy_rt.formats import GLTF, quaternions
+from ardy_rt.formats import GLTF, resampling
 from ardy_rt.formats.axes import Axes
 from ardy_rt.limits import MOST_FRAMES, MOST_JOINT_FRAMES, check_limit
 
@@ -70,17 +69,14 @@ class Export:
 
 def _resampled(motion: "Motion", fps: float) -> "Motion":
     """A frame for every 1 / `fps` seconds, up to the last of the motion."""
-    last = len(motion) - 1
-    frames = math.floor(last * fps / motion.fps + 1e-9) + 1
-    check_limit(f"at {fps:g} frames a second, the motion", frames, "frames", MOST_FRAMES)
-    check_limit(
-        f"at {fps:g} frames a second, the motion",
-        frames * len(motion.skeleton),
-        "joint frames",
-        MOST_JOINT_FRAMES,
+    frames = resampling.frames_at_rate(len(motion), motion.fps, fps)
+    subject = f"at {fps:g} frames a second, the motion"
+    check_limit(subject, frames, "frames", MOST_FRAMES)
+    check_limit(subject, frames * len(motion.skeleton), "joint frames", MOST_JOINT_FRAMES)
+    places = np.arange(frames) * (motion.fps / fps)
+    return motion.with_frames(
+        fps,
+        resampling.linear(motion.root_positions, places),
+        resampling.spherical(motion.rotations, places),
+        motion.contacts[np.rint(places).astype(int)],
     )
-    places = np.minimum(np.arange(frames) * (motion.fps / fps), last)
-    before, after, share = places.astype(int), np.ceil(places).astype(int), (places % 1)[:, None]
-    root = (1 - share) * motion.root_positions[before] + share * motion.root_positions[after]
-    rotations = quaternions.slerp(motion.rotations[before], motion.rotations[after], share[..., None])
-    return motion.with_frames(fps, root, rotations, motion.contacts[np.rint(places).astype(int)])

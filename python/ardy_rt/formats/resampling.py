@@ -1,0 +1,33 @@
+"""Values between frames. A place counts frames from the first, so 1.5 is halfway from the second to the third."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ardy_rt.formats import quaternions
+from ardy_rt.formats.quaternions import Doubles
+
+
+def frames_at_rate(frames: int, fps: float, rate: float) -> int:
+    """How many frames at `rate` fit from the first to the last of `frames` at `fps`."""
+    return math.floor((frames - 1) * rate / fps + 1e-9) + 1
+
+
+def _neighbours(
+    values: NDArray[np.floating], places: NDArray[np.floating]
+) -> tuple[Doubles, Doubles, Doubles]:
+    places = np.minimum(places, len(values) - 1)
+    before, after = (np.asarray(values[side(places).astype(int)], np.float64) for side in (np.floor, np.ceil))
+    return before, after, np.asarray(places % 1, np.float64).reshape(-1, *[1] * (values.ndim - 1))
+
+
+def linear(values: NDArray[np.floating], places: NDArray[np.floating]) -> Doubles:
+    """`values` [T, ...] at `places` [N]. Past the end, the last frame holds."""
+    before, after, share = _neighbours(values, places)
+    return (1 - share) * before + share * after
+
+
+def spherical(rotations: NDArray[np.floating], places: NDArray[np.floating]) -> Doubles:
+    """The same for quaternions [T, ..., 4]."""
+    return quaternions.slerp(*_neighbours(rotations, places))
