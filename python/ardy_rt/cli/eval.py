@@ -7,7 +7,7 @@ from ardy_rt.atomic import check_target
 from ardy_rt.checks import integer
 from ardy_rt.cli.dataset_arguments import add_dataset_arguments, load_dataset, needing_train_extra
 from ardy_rt.cli.model_arguments import add_model_arguments, load_model
-from ardy_rt.errors import ArdyError
+from ardy_rt.cli.outputs import make_folder
 from ardy_rt.text.encoders import ENCODERS, MINILM
 
 _FEWEST_SAMPLES, _MOST_SAMPLES = 3, 200
@@ -26,13 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
 
 
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ArdyError(f"cannot make the folder {str(folder)!r}: {error.strerror}") from error
-
-
 def run(arguments: argparse.Namespace) -> None:
     with needing_train_extra("evaluation"):
         from ardy_train.evaluation.evaluate import FILES, evaluate
@@ -47,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = load_model(arguments)
     check_model(model, settings)
     dataset = load_dataset(arguments)
-    _make_folder(arguments.output)
+    make_folder(arguments.output)
     for name in FILES:
         check_target(arguments.output / name)
 

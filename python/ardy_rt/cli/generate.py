@@ -8,8 +8,9 @@ from tqdm import tqdm
 
 from ardy_rt import formats
 from ardy_rt.checks import integer
+from ardy_rt.cli.export_arguments import add_export_arguments, export_from
 from ardy_rt.cli.model_arguments import add_model_arguments, load_model
-from ardy_rt.cli.outputs import Outputs, add_export_arguments, export_from
+from ardy_rt.cli.outputs import Outputs
 from ardy_rt.cli.rig_arguments import add_rig_arguments, load_rig, wants_rig
 from ardy_rt.constraint_file import load_constraints
 from ardy_rt.constraints import Constraint

@@ -1,6 +1,5 @@
-"""Where and how commands write motions."""
+"""Where commands write their files."""
 
-import argparse
 import os
 from contextlib import suppress
 from dataclasses import replace
@@ -9,38 +8,17 @@ from pathlib import Path
 from ardy_rt import formats
 from ardy_rt.cli.rig_arguments import check_not_replaced
 from ardy_rt.errors import ArdyError
-from ardy_rt.formats.axes import AXES
-from ardy_rt.formats.export import ROOTS, Export
+from ardy_rt.formats.export import Export
 from ardy_rt.motion import Motion
-from ardy_rt.rigs.conventions import METRES_PER_UNIT
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.skeleton import Skeleton
 
 
-def add_export_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the output file").add_argument
-    add("--rate", "--fps", metavar="HZ", type=float, help="frames a second (default: the motion's own)")
-    add(
-        "--root",
-        choices=ROOTS,
-        default="hips",
-        help="what travels: the hips (default), nothing, or a glTF root bone",
-    )
-    add("--in-place", dest="root", action="store_const", const="in-place", help="the same as --root in-place")
-    add("--axes", type=str.lower, choices=AXES, help="of .bvh and .npz (default: y-up, or a .bvh rig's own)")
-    add(
-        "--output-units",
-        type=str.lower,
-        choices=METRES_PER_UNIT,
-        help="of .bvh and .npz (default: as --axes has it)",
-    )
-    add("--velocities", action="store_true", help="add MuJoCo's qvel to each row of .csv")
-
-
-def export_from(arguments: argparse.Namespace) -> Export:
-    return Export(
-        arguments.rate, arguments.velocities, arguments.root, arguments.axes, arguments.output_units
-    )
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ArdyError(f"cannot make the folder {str(folder)!r}: {error.strerror}") from error
 
 
 class Outputs:
@@ -105,11 +83,8 @@ class Outputs:
         """Returns the folders that it made, innermost first."""
         if not self._laid_out:
             return []
-        try:
-            missing = [path for path in (folder, *folder.parents) if not path.exists()]
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise ArdyError(f"cannot make the folder {str(folder)!r}: {error.strerror}") from error
+        missing = [path for path in (folder, *folder.parents) if not os.path.exists(path)]  # noqa: PTH110
+        make_folder(folder)
         return missing
 
     def _check(self) -> None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ardy_rt import formats
-from ardy_rt.cli.outputs import add_export_arguments, export_from
+from ardy_rt.cli.export_arguments import add_export_arguments, export_from
 from ardy_rt.cli.rig_arguments import add_rig_arguments, check_not_replaced, load_rig
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.conventions import METRES_PER_UNIT, TO_Y_UP

@@ -51,9 +51,9 @@ def read(
 ) -> "Motion":
     with reading(path, READABLE) as extension:
         if extension == ".bvh":
-            from ardy_rt.formats import bvh
+            from ardy_rt.formats import bvh_loading
 
-            return bvh.read(Path(path), metres_per_unit, up, mapping)
+            return bvh_loading.read(Path(path), metres_per_unit, up, mapping)
         if metres_per_unit is not None or up is not None:
             raise ArdyError("up, units and metres_per_unit are for .bvh files; an .npz says what it is in")
         from ardy_rt.formats import npz

@@ -9,6 +9,7 @@ import numpy as np
 
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import bvh, quaternions
+from ardy_rt.formats.bvh_loading import read_take
 from ardy_rt.formats.bvh_reader import BvhJoint
 from ardy_rt.formats.quaternions import Doubles
 from ardy_rt.motion import Motion
@@ -67,7 +68,7 @@ class BvhRig:
 def read_bvh_rig(
     path: Path, metres_per_unit: float | None, up: str | None, mapping: Mapping[str, str]
 ) -> BvhRig:
-    take = bvh.read_take(path, may_be_empty=True)
+    take = read_take(path, may_be_empty=True)
     placed = place_take(take, metres_per_unit, up, mapping, humanoid=True)
     skeleton = placed.skeleton
     hips = joints_of(skeleton).trunk[0]

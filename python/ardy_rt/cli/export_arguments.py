@@ -1,0 +1,33 @@
+"""The options of every command that saves a motion."""
+
+import argparse
+
+from ardy_rt.formats.axes import AXES
+from ardy_rt.formats.export import ROOTS, Export
+from ardy_rt.rigs.conventions import METRES_PER_UNIT
+
+
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the output file").add_argument
+    add("--rate", "--fps", metavar="HZ", type=float, help="frames a second (default: the motion's own)")
+    add(
+        "--root",
+        choices=ROOTS,
+        default="hips",
+        help="what travels: the hips (default), nothing, or a glTF root bone",
+    )
+    add("--in-place", dest="root", action="store_const", const="in-place", help="the same as --root in-place")
+    add("--axes", type=str.lower, choices=AXES, help="of .bvh and .npz (default: y-up, or a .bvh rig's own)")
+    add(
+        "--output-units",
+        type=str.lower,
+        choices=METRES_PER_UNIT,
+        help="of .bvh and .npz (default: as --axes has it)",
+    )
+    add("--velocities", action="store_true", help="add MuJoCo's qvel to each row of .csv")
+
+
+def export_from(arguments: argparse.Namespace) -> Export:
+    return Export(
+        arguments.rate, arguments.velocities, arguments.root, arguments.axes, arguments.output_units
+    )
