@@ -5,10 +5,14 @@ import pytest
 from PIL import GifImagePlugin, Image, ImageSequence
 from scipy.spatial.transform import Rotation
 
-from ardy_rt.formats.renderer import render_frame
+from ardy_rt.formats.renderer import Renderer
 from sample_motions import CRANE, LONE_JOINT, flailing, gliding
 
 STRAIGHT = [(0, 0.97, 0.1 * frame) for frame in range(200)]
+
+
+def render_frame(motion, frame, **options):
+    return Renderer(motion, **options).render(frame)
 
 
 def masks(image):

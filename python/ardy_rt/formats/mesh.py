@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ardy_rt.formats.mannequin import Shape
-from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.formats.quaternions import Doubles, unit
 
 _SIDES = 20
 _CAP_RINGS = 5
@@ -40,8 +40,8 @@ def build_mesh(shapes: Sequence[Shape]) -> Mesh:
 def _closed_tube(shape: Shape) -> Mesh:
     """One ring where the skin touches each ball, and a dome on both ends."""
     centres = shape.centres / shape.stretch  # In this space the balls are round.
-    axis = _unit(centres[-1] - centres[0])
-    across = _unit(np.cross(axis, np.eye(3)[np.argmin(np.abs(axis))]))
+    axis = unit(centres[-1] - centres[0])
+    across = unit(np.cross(axis, np.eye(3)[np.argmin(np.abs(axis))]))
     turns = np.linspace(0.0, 2 * np.pi, _SIDES, endpoint=False)
     around = np.outer(np.cos(turns), across) + np.outer(np.sin(turns), np.cross(axis, across))
 
@@ -55,7 +55,7 @@ def _closed_tube(shape: Shape) -> Mesh:
 
     balls = np.pad(np.repeat(np.arange(len(centres)), _SIDES), _CAP_RINGS * _SIDES + 1, mode="edge")
     positions = (centres[balls] + shape.radii[balls, None] * normals) * shape.stretch
-    return Mesh(positions, _unit(normals / shape.stretch), np.array(shape.joints)[balls], _stitch(len(rings)))
+    return Mesh(positions, unit(normals / shape.stretch), np.array(shape.joints)[balls], _stitch(len(rings)))
 
 
 def _stitch(rings: int) -> NDArray[np.int64]:
@@ -69,7 +69,3 @@ def _stitch(rings: int) -> NDArray[np.int64]:
         (here[-1], beside[-1], np.full(_SIDES, here.size + 1)),
     ]
     return np.concatenate([np.stack(triple, axis=-1).reshape(-1, 3) for triple in corners])
-
-
-def _unit(vectors: Doubles) -> Doubles:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))

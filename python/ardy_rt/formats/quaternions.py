@@ -31,6 +31,12 @@ def rotate(rotations: ArrayLike, vectors: ArrayLike) -> Doubles:
     return np.asarray((to_matrices(rotations) @ np.asarray(vectors, np.float64)[..., None])[..., 0])
 
 
+def unit(vectors: ArrayLike) -> Doubles:
+    """Directions [..., 3]; zero for a zero vector."""
+    array = np.asarray(vectors, np.float64)
+    return np.asarray(array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-30))
+
+
 def swing(start: ArrayLike, end: ArrayLike) -> Doubles:
     """The shortest turn from one direction [3] to another; identity if either is zero."""
     a, b = np.asarray(start, np.float64), np.asarray(end, np.float64)

@@ -33,11 +33,6 @@ _FADE_STEPS = 6  # Few floor colours keep a GIF small.
 _POINTS_PER_END = 9
 
 
-def render_frame(motion: Motion, frame: int, size: tuple[int, int] = DEFAULT_SIZE) -> Image.Image:
-    """One RGB picture of `size` (width, height). For many frames of a motion, keep a Renderer."""
-    return Renderer(motion, size).render(frame)
-
-
 def palette_colours() -> list[Colour]:
     """Every flat colour that a frame can hold, and the blends along their edges."""
     shades = [[_lit(colour, light) for _, light in _SHADES] for colour in COLOURS.values()]

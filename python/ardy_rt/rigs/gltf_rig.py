@@ -61,25 +61,26 @@ def read_gltf_rig(path: Path, mapping: Mapping[str, str]) -> GltfRig:
     joined = rejoined(
         names, [place.get(tree.parents[node], -1) for node in nodes], lambda j: tree.world(nodes[j])[0]
     )
-    order = _parents_first(joined)
-    row = {joint: index for index, joint in enumerate(order)}
-    nodes, names = [nodes[joint] for joint in order], [names[joint] for joint in order]
-    parents = [row.get(joined[joint], -1) for joint in order]
+    nodes, names, parents = _only(_parents_first(joined), nodes, names, joined)
     joints = match_joints(names, parents, mapping)
 
     # Hair and props only follow, so their scale need not be even.
-    for node in {tree.parents[node] for node in tree.with_ancestors([nodes[j] for j in joints.driven()])} - {
-        -1
-    }:
+    driven = tree.with_ancestors([nodes[joint] for joint in joints.driven()])
+    for node in {tree.parents[node] for node in driven} - {-1}:
         tree.even_scale(node)
-    body = subtree(parents, joints.trunk[0])
-    row = {joint: index for index, joint in enumerate(body)}
-    nodes, names = [nodes[joint] for joint in body], [names[joint] for joint in body]
-    parents = [row.get(parents[joint], -1) for joint in body]
+    nodes, names, parents = _only(subtree(parents, joints.trunk[0]), nodes, names, parents)
     offsets, rotations = _rest_pose(tree, nodes, parents)
     mapping = {part: name for part, name in mapping.items() if name in names}
     skeleton = Skeleton(names, parents, offsets, rest_rotations=rotations, mapping=mapping)
     return GltfRig(_upright(skeleton), file, nodes, bool(declared))
+
+
+def _only(
+    kept: list[int], nodes: list[int], names: list[str], parents: list[int]
+) -> tuple[list[int], list[str], list[int]]:
+    """The nodes, names and parents of the `kept` joints, numbered in that order."""
+    row = {joint: index for index, joint in enumerate(kept)}
+    return [nodes[j] for j in kept], [names[j] for j in kept], [row.get(parents[j], -1) for j in kept]
 
 
 def _parents_first(parents: list[int]) -> list[int]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ardy_rt.errors import ArdyError
 from ardy_rt.formats import quaternions
-from ardy_rt.formats.quaternions import Doubles
+from ardy_rt.formats.quaternions import Doubles, unit
 from ardy_rt.rigs.matching import Joints
 from ardy_rt.skeleton import Floats, Skeleton
 
@@ -20,12 +20,6 @@ _ROUGHLY_ALONG = math.cos(math.radians(45))
 # Characters are modelled on flat feet. Legs spread further than this are a zero pose, and take the feet along.
 _WIDEST_STANDING = math.sin(math.radians(17))
 _LEAST_TELLING_BEND = math.sin(math.radians(3))
-
-
-def unit(vectors: ArrayLike) -> Doubles:
-    """Directions [..., 3]; zero for a zero vector."""
-    array = np.asarray(vectors, np.float64)
-    return np.asarray(array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-30))
 
 
 def body_axis(positions: Floats | Doubles, joints: Joints) -> Doubles:

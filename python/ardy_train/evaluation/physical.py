@@ -5,6 +5,9 @@ import numpy as np
 from ardy_rt.skeleton import Floats, Skeleton
 from ardy_train.humanoid import CONTACT_JOINTS, FPS, HUMANOID
 
+# Where each joint meets the floor. Ankles and toes have a sole under them.
+_LOWEST_HEIGHTS = HUMANOID.rest_pose()[0][:, 1] * np.isin(HUMANOID.names, CONTACT_JOINTS)
+
 
 def slowest_foot_speeds(positions: Floats, skeleton: Skeleton = HUMANOID, fps: float = FPS) -> Floats:
     """[T - 1] m/s: the ground speed of whichever foot joint is slowest from each frame to the next."""
@@ -20,15 +23,6 @@ def foot_slide(positions: Floats, skeleton: Skeleton = HUMANOID, fps: float = FP
 def jerk(positions: Floats) -> float:
     """m/s³, as the mean over joints and frames."""
     return float(np.linalg.norm(np.diff(positions, 3, axis=0), axis=-1).mean() * FPS**3)
-
-
-def _lowest_heights() -> Floats:
-    """[J]: where each joint meets the floor. Ankles and toes have a sole under them."""
-    standing = HUMANOID.forward_kinematics(HUMANOID.offsets[:1], np.eye(4)[[[3] * len(HUMANOID)]])[0][0]
-    return standing[:, 1] * np.isin(HUMANOID.names, CONTACT_JOINTS)
-
-
-_LOWEST_HEIGHTS = _lowest_heights()
 
 
 def floor_penetration(positions: Floats) -> float:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
 FEWEST_VALUES = 3
 
@@ -94,14 +95,12 @@ def markdown(table: Table) -> str:
     if not table.rows:
         return heading
     columns = [column for column in _COLUMNS if column in table.rows[0].cells]
-    lines = [["", *(_COLUMNS[column] for column in columns)]]
-    lines += [
+    rows = [
         [plain_text(row.label), *(_cell_text(row.cells[column], row.decimals) for column in columns)]
         for row in table.rows
     ]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return heading + "".join(f"\n| {' | '.join(map(str.ljust, line, widths))} |" for line in lines) + "\n"
+    headers = ["", *(_COLUMNS[column] for column in columns)]
+    return f"{heading}\n{tabulate(rows, headers, 'github', disable_numparse=True)}\n"
 
 
 def as_json(table: Table) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from torch import Tensor
 from ardy_rt.released.checkpoint import Checkpoint
 from ardy_rt.released.config import LOCAL_ROOT_FEATURES, ROOT_FEATURES
 from ardy_train.released.networks import Networks
+from ardy_train.schedule import signal_shares
 
 _TRAINED_SECONDS = 10
 
@@ -79,10 +80,9 @@ class Reference:
 
     def _schedule(self, steps: int) -> list[tuple[int, float]]:
         levels = self.config.noise_levels
-        curve = [math.cos((at / levels + 0.008) / 1.008 * math.pi / 2) ** 2 for at in range(levels + 1)]
-        kept = [max(curve[at + 1] / curve[at], 0.001) for at in range(levels)]
         chosen = [round((levels - 1) * step / max(1, steps - 1)) for step in reversed(range(steps))]
-        return [(level, math.prod(kept[: level + 1])) for level in chosen]
+        shares = signal_shares(levels)
+        return [(level, shares[level]) for level in chosen]
 
     def window(self, history: Tensor, request: Request, first: int, end: int, x: Tensor) -> Tensor:
         """Denoises `x`, the tokens from frame `first` on, under the constraints before frame `end`."""
