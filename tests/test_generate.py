@@ -143,3 +143,10 @@ def test_sampling_a_stored_prompt_imports_nothing_heavy():
     ).stdout.split()
     assert "ardy_rt._core" in modules
     assert not {"torch", "scipy", "onnxruntime", "huggingface_hub", "ardy_train"} & set(modules)
+
+
+def test_none_leaves_clean_up_and_routes_on(model):
+    goal = [ardy_rt.Waypoint(2.5, (1, 2))]
+    default = model.generate("walk", 3, seed=0, constraints=goal)
+    unset = model.generate("walk", 3, seed=0, constraints=goal, cleanup=None, route=None)
+    np.testing.assert_array_equal(unset.positions, default.positions)

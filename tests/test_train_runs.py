@@ -176,6 +176,7 @@ def test_a_run_without_recorded_settings_resumes_on_the_capture_sets(
         # More steps of the VAE would change the latents under the denoiser.
         training.train(dataset, run, replace(RECIPE, vae_steps=8), worker)
     assert_same_checkpoints(run, whole)
+    assert not run.finished.exists()
 
 
 def test_a_folder_in_use_or_not_a_run_is_left_alone(studio_folder, copy):

@@ -98,6 +98,7 @@ def native_settings(
     position, heading, start, noise = (
         options.get(name) for name in ("position", "heading", "start", "noise")
     )
+    cleanup, route = options.get("cleanup"), options.get("route")
     if start is not None and (position is not None or heading is not None):
         raise ArdyError("a starting motion gives the position and heading, so pass it or them")
     return _core.Settings(
@@ -114,7 +115,7 @@ def native_settings(
         prompts=embeddings,
         constraints=[goal.native() for goal in goals],
         noise=None if noise is None else numbers("noise", noise, None, None, None),
-        cleanup=bool(options.get("cleanup", True)),
-        route=bool(options.get("route", True)),
+        cleanup=cleanup is None or bool(cleanup),
+        route=route is None or bool(route),
         live=live,
     )

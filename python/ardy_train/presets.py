@@ -58,7 +58,7 @@ _PAPER = CausalConfig(
 
 # The default model is "small" on the public capture sets.
 PRESETS = {
-    "small": Recipe(CausalConfig(), streams=5000, batch=48, vae_steps=1800, steps=11_000, learning_rate=3e-3),
+    "small": Recipe(CausalConfig(), streams=5000, batch=48, vae_steps=3400, steps=12_500, learning_rate=3e-3),
     "medium": Recipe(
         _MEDIUM, streams=20_000, batch=128, vae_steps=10_000, steps=60_000, learning_rate=1.2e-3
     ),

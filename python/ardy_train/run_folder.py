@@ -108,6 +108,10 @@ class RunFolder:
                 half_written.unlink()
             yield
 
+    def can_mark_captions(self) -> bool:
+        """Not if the denoiser has been trained without marks."""
+        return not self.denoiser.exists() or bool(self._described().get("marked"))
+
     def discard(self) -> None:
         """Removes what training has learned and logged. The denoiser goes first, being useless without its VAE."""
         for path in (self.finished, self.denoiser, self.vae):

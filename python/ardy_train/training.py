@@ -91,7 +91,10 @@ def train(
             corpus = base.with_replay(corpus, recipe.seed)
         wordings = wordings_of(corpus, base.prompts.texts, base.topics) if base else wordings_of(corpus)
 
-        known = paraphrases() if dataset.is_public_capture and not base else {}
+        marked = (
+            dataset.is_public_capture and not base and (restart or worker.from_leader(run.can_mark_captions))
+        )
+        known = paraphrases() if marked else {}
         reworded = {name: texts for name, texts in known.items() if name in corpus.actions}
         texts = list(dict.fromkeys(chain(wordings.texts, *reworded.values())))
 
@@ -100,7 +103,12 @@ def train(
             if restart:
                 run.discard()
             run.describe(
-                recipe.sizes, wordings.prompts, wordings.topics, settings=settings, hardware=str(worker)
+                recipe.sizes,
+                wordings.prompts,
+                wordings.topics,
+                settings=settings,
+                hardware=str(worker),
+                marked=marked,
             )
             return bank, run.denoiser.exists()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ardy_rt import _core
 from ardy_rt.backends.causal import CausalFamily
 from ardy_rt.backends.graphs import PRECISIONS
+from ardy_rt.cli.dataset_arguments import needing_train_extra
 from ardy_rt.errors import ArdyError
 from ardy_rt.model_folder import DEFAULT_MODEL, ModelFolder
 from ardy_rt.released.checkpoint import Checkpoint
@@ -41,10 +42,8 @@ def _export(source: str | Path, output: Path) -> None:
         export_checkpoint(find_model(source), output)
         print(f"wrote {output}")
         return
-    try:
+    with needing_train_extra("exporting"):
         from ardy_export.export import export_model
-    except ModuleNotFoundError as error:
-        raise ArdyError(f'exporting needs {error.name}: install ardy-rt with the extra "train"') from error
     errors = export_model(Path(source), output)
     print(f"wrote {output}")
     for backend, metres in errors.items():

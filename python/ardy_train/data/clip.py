@@ -12,8 +12,7 @@ from ardy_train.humanoid import CONTACT_JOINTS, FPS, HUMANOID, other_side
 
 FEET = [HUMANOID.index(name) for name in CONTACT_JOINTS]
 MIRRORED_JOINTS = [HUMANOID.index(other_side(name)) for name in HUMANOID.names]
-_AT_REST = HUMANOID.forward_kinematics(HUMANOID.offsets[:1], np.eye(4)[[[3] * len(HUMANOID)]])[0][0]
-FOOT_REST_HEIGHTS = _AT_REST[FEET, 1]
+FOOT_REST_HEIGHTS = HUMANOID.rest_pose()[0][FEET, 1]
 
 
 def smooth(values: Floats, seconds: float) -> Floats:

@@ -102,10 +102,15 @@ def retarget(take: BvhTake, rig: SourceRig, name: str, description: str) -> Clip
 
 def _read_set(folder: Path, held_out: bool) -> Iterator[Clip]:
     archive_path = folder / f"{folder.name}-20fps.tar.xz"
-    if not archive_path.is_file():
-        raise ArdyError(f"the capture set {archive_path} is missing")
-    with (folder / "index.csv").open(encoding="utf-8-sig", newline="") as index:
-        rows = {row["file"]: row for row in csv.DictReader(index)}
+    index_path = folder / "index.csv"
+    for path in (archive_path, index_path):
+        if not path.is_file():
+            raise ArdyError(f"the capture set's file {path} is missing")
+    with index_path.open(encoding="utf-8-sig", newline="") as index:
+        table = csv.DictReader(index)
+        if missing := {"file", "description", "split"} - set(table.fieldnames or ()):
+            raise ArdyError(f"{index_path} has no column {min(missing)!r}")
+        rows = {row["file"]: row for row in table}
     with tarfile.open(archive_path) as archive:
         for member in archive:
             row = rows.get(member.name)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ardy_rt import ArdyError
-from ardy_rt.formats import quaternions
 from ardy_rt.formats.bvh_reader import parse_bvh
+from ardy_rt.formats.resampling import linear, spherical
 from ardy_rt.rigs.takes import retarget_take
 from ardy_rt.skeleton import Floats
 from ardy_train.data.clip import Clip
@@ -17,13 +17,8 @@ _DEEPEST = 0.1  # metres that a joint may be under the floor
 def resampled(root: Floats, rotations: Floats, fps: float) -> tuple[Floats, Floats]:
     """`root` [T, 3] and `rotations` [T, J, 4] at `fps`, brought to the training rate."""
     # Frame times are rounded in files, so allow for a last frame that is due a moment after the end.
-    places = np.minimum(np.arange(int((len(root) - 1) * FPS / fps + 1.05)) * fps / FPS, len(root) - 1)
-    before, after = np.floor(places).astype(int), np.ceil(places).astype(int)
-    share = (places - before)[:, None]
-    between = quaternions.slerp(rotations[before], rotations[after], share[..., None])
-    return (root[before] + share * (root[after] - root[before])).astype(np.float32), between.astype(
-        np.float32
-    )
+    places = np.arange(int((len(root) - 1) * FPS / fps + 1.05)) * fps / FPS
+    return linear(root, places).astype(np.float32), spherical(rotations, places).astype(np.float32)
 
 
 def _opens_with_rest_pose(root: Floats, rotations: Floats) -> bool:
