@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "capi/include/ardy_rt.h"
 #include "default_model.h"
 #include "motion/error.h"
 #include "sampler/crowd.h"
@@ -61,6 +62,30 @@ TEST_CASE("showing a crowd on a rig allocates nothing, and the same skeleton cha
   const int after = allocations;
   CHECK(after == before);
   CHECK((crowd.pose(1).root - crowd.at(1).pose().root).norm() < 1e-4);
+}
+
+TEST_CASE("playing and reading through the C API allocate nothing") {
+  ardy_model* model = nullptr;
+  ardy_crowd* stream = nullptr;
+  REQUIRE(ardy_model_load(ARDY_DEFAULT_MODEL, nullptr, &model) == ARDY_OK);
+  REQUIRE(ardy_stream_create(model, nullptr, nullptr, &stream) == ARDY_OK);
+  const int joints = default_model()->info().body.skeleton.size();
+  std::vector<float> floats(4 * joints);
+  float* const any = floats.data();
+  double root[3];
+  std::uint8_t contacts[4];
+  const ardy_poses poses{sizeof poses, joints, 1, root, any, any, any, contacts, any, any, any};
+  const int before = allocations;
+  ardy_status statuses = ARDY_OK;
+  for (int tick = 0; tick < 120; ++tick) {
+    statuses |= ardy_advance(stream, 1.0 / 60);
+    statuses |= ardy_read_poses(stream, &poses) | ardy_read_pose(stream, ARDY_STREAM_MEMBER, &poses);
+  }
+  const int after = allocations;
+  CHECK(statuses == ARDY_OK);
+  CHECK(after == before);
+  ardy_crowd_destroy(stream);
+  ardy_model_destroy(model);
 }
 #endif
 
