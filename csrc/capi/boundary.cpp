@@ -15,7 +15,8 @@ thread_local std::array<char, 2048> last_error{};
 ardy_status report(ardy_status status, std::string_view message) noexcept {
   size_t length = std::min(message.size(), last_error.size() - 1);
   // A long message is cut between characters, not inside one.
-  while (length > 0 && length < message.size() && (message[length] & 0xC0) == 0x80) --length;
+  const auto continues = [](unsigned char byte) { return (byte & 0xC0U) == 0x80U; };
+  while (length > 0 && length < message.size() && continues(message[length])) --length;
   const auto is_control = [](unsigned char letter) { return letter < ' '; };
   *std::replace_copy_if(message.begin(), message.begin() + length, last_error.begin(), is_control, ' ') =
       '\0';

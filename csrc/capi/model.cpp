@@ -42,6 +42,7 @@ std::shared_ptr<const LoadedModel> load(const fs::path& folder, const ardy_model
       cpu::precision_named(options.precision != nullptr ? options.precision : "fp32");
   if (options.prompt_bank_count < 0) fail("prompt_bank_count must not be negative");
   std::vector<fs::path> banks;
+  banks.reserve(options.prompt_bank_count);
   for (std::int64_t bank = 0; bank < options.prompt_bank_count; ++bank) {
     banks.push_back(
         path_of(required(required(options.prompt_banks, "prompt_banks")[bank], "prompt_banks[i]")));

@@ -20,14 +20,15 @@ constexpr std::u32string_view kSpaces =
 
 PromptKey decoded(std::string_view text) {
   constexpr char32_t kLeastOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
+  const auto byte = [&](size_t at) { return static_cast<unsigned char>(text[at]); };
   PromptKey letters;
   for (size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[at++]);
-    const int length = std::countl_one(lead);
+    const unsigned char lead = byte(at++);
+    const auto length = static_cast<unsigned>(std::countl_one(lead));
     char32_t letter = lead & (0x7FU >> length);
-    int taken = 1;
-    for (; taken < length && at < text.size() && (text[at] & 0xC0) == 0x80; ++taken)
-      letter = letter << 6U | (text[at++] & 0x3F);
+    unsigned taken = 1;
+    for (; taken < length && at < text.size() && (byte(at) & 0xC0U) == 0x80U; ++taken)
+      letter = letter << 6U | (byte(at++) & 0x3FU);
     const bool whole = length == 0 || (length >= 2 && length <= 4 && taken == length);
     if (!whole || letter < kLeastOfLength[length] || letter > 0x10FFFF ||
         (letter >= 0xD800 && letter <= 0xDFFF))
