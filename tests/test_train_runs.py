@@ -172,8 +172,6 @@ def test_a_run_without_recorded_settings_resumes_on_the_capture_sets(
     with pytest.raises(ArdyError, match="was trained on the public capture sets"):
         train_tiny(studio_folder, run.path)
     dataset = replace(read_dataset(studio_folder), is_public_capture=True)
-    # Only the capture sets end with a text fit, so `whole` had none.
-    monkeypatch.setattr(training, "paraphrases", dict)
     with pytest.warns(UserWarning, match="does not record its settings"), start_worker("cpu") as worker:
         # More steps of the VAE would change the latents under the denoiser.
         training.train(dataset, run, replace(RECIPE, vae_steps=8), worker)
