@@ -71,7 +71,7 @@ ARDY_SIMD void multiply(const LinearBlock& block, int first_row, int panel, Pref
 // With 6 rows, 12 sums, 2 vectors of weights and an input leave one of the 16 registers spare.
 template <class Weight>
 constexpr TileKernel kNarrow[6] = {multiply<Weight, 1, 1>, multiply<Weight, 2, 1>, multiply<Weight, 3, 1>,
-                                  multiply<Weight, 4, 1>, multiply<Weight, 5, 1>, multiply<Weight, 6, 1>};
+                                   multiply<Weight, 4, 1>, multiply<Weight, 5, 1>, multiply<Weight, 6, 1>};
 // Up to 3 rows, one panel has too few independent sums to hide the latency of an FMA.
 template <class Weight>
 constexpr TileKernel kWide[3] = {multiply<Weight, 1, 2>, multiply<Weight, 2, 2>, multiply<Weight, 3, 2>};
