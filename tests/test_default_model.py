@@ -116,3 +116,11 @@ def test_a_constrained_character_is_within_the_flop_budget():
     with FlopCounterMode(display=False) as counter:
         sampler.window(torch.zeros(config.window_tokens, config.token_size), torch.ones(config.text), targets)
     assert 50e6 < counter.get_total_flops() * config.fps / config.window_frames <= 400e6
+
+
+def test_a_wave_that_names_no_hand_raises_one_and_swings_it(model):
+    for motion in model.generate("wave hello", 3, seed=0, num_samples=10):
+        hand = joint(motion, "RightHand") - joint(motion, "RightArm")
+        assert hand[:, 1].mean() > 0.05
+        assert np.linalg.norm(hand.std(axis=0)) > 0.04
+        assert joint(motion, "LeftHand")[:, 1].max() < 1.1

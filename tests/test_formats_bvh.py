@@ -136,7 +136,11 @@ def test_units_that_fit_no_human_are_asked_for(tmp_path):
         )
 
 
-@pytest.mark.parametrize("text", [ARM, ARM.replace("\n", "\r\n").replace("  ", "\t")], ids=["lf", "crlf"])
+@pytest.mark.parametrize(
+    "text",
+    [ARM, ARM.replace("\n", "\r\n").replace("  ", "\t"), ARM.replace(": ", ":")],
+    ids=["lf", "crlf", "tight"],
+)
 def test_parsing_a_small_take(text):
     take = parse_bvh(text, "arm.bvh", end_sites=True)
     assert (take.skeleton.names, take.fps) == (["upper arm", "lower", "lower_End"], 25)

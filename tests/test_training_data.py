@@ -43,7 +43,7 @@ def test_a_keyframed_wave_swings_one_raised_hand(model, action, side):
         assert measures.hand_sway[:, side].mean() > 0.4
 
 
-def test_refitted_text_layers_give_a_paraphrase_its_actions_code_and_keep_the_others():
+def test_refitted_text_layers_give_a_paraphrase_its_actions_code_and_a_shared_caption_one_sides():
     torch.manual_seed(0)
     denoiser = Denoiser(CausalConfig(text=64, body_width=48, body_layers=1, root_layers=1))
     embeddings = torch.nn.functional.normalize(torch.randn(4, 64), dim=-1)
@@ -52,7 +52,7 @@ def test_refitted_text_layers_give_a_paraphrase_its_actions_code_and_keep_the_ot
     marked = {action: rows[1:] for action, rows in marked_captions(bank, captions).items()}
     nothing = torch.zeros(1, 64)
     assert torch.equal(marked["l"][1], marked["r"][0])
-    wanted = denoiser.text_code(torch.cat([marked["l"][:1], marked["r"].flip(0), marked["l"][:1], nothing]))
+    wanted = denoiser.text_code(torch.cat([marked["l"][:1], marked["r"][[1, 1]], marked["l"][:1], nothing]))
     texts = torch.cat([embeddings, nothing])
     before = (denoiser.text_code(texts) - wanted).norm(dim=-1)
     fit_text(denoiser, bank, captions, {"l": ["port"]}, steps=300)

@@ -83,7 +83,9 @@ class _Words:
 
     def expect(self, keyword: str) -> None:
         word = self.take(repr(keyword))
-        if word.lower() != keyword.lower():
+        if keyword.endswith(":") and word[len(keyword) :] and word.lower().startswith(keyword.lower()):
+            self._pending.appendleft(word[len(keyword) :])  # as in "Frames:20"
+        elif word.lower() != keyword.lower():
             raise self.error(f"expected {keyword!r}, found {word[:40]!r}")
 
     def name(self) -> str:

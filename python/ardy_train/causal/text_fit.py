@@ -68,9 +68,11 @@ def fit_text(
     """Follows training on `marked_captions(bank, captions)`. `bank` also holds the `paraphrases`."""
     groups, device = _by_meaning(captions), denoiser.level_input.device
     known = {text for texts in groups.values() for text in texts}
+    # A shared caption takes the code of its last action. Its own can give a blend: both hands half raised.
+    sources = [meaning[-1:] if meaning[-1:] in groups else meaning for meaning in groups]
     with torch.no_grad():
         codes = torch.stack(
-            [denoiser.text_code(_marked(bank, *group).to(device)).mean(dim=0) for group in groups.items()]
+            [denoiser.text_code(_marked(bank, each, groups[each]).to(device)).mean(dim=0) for each in sources]
         )
         no_text = torch.zeros(1, denoiser.config.text, device=device)
         no_code = denoiser.text_code(no_text)
