@@ -39,7 +39,7 @@ def test_a_users_bank_wins_and_must_fit_the_model(model, tmp_path):
     swapped = ardy_rt.load(backend="cpu", prompts=tmp_path / "mine").generate("walk", 1, seed=0)
     np.testing.assert_array_equal(swapped.positions, model.generate("run", 1, seed=0).positions)
     PromptBank("another", ["walk"], np.zeros((1, 384), np.float32)).save(tmp_path / "other")
-    with pytest.raises(ArdyError, match="holds another embeddings"):
+    with pytest.raises(ArdyError, match="holds 'another' embeddings"):
         ardy_rt.load(backend="cpu", prompts=tmp_path / "other")
 
 

@@ -49,7 +49,7 @@ class Prompts:
         for bank in banks:
             if (bank.encoder, bank.embeddings.shape[1]) != (encoder.name, size):
                 raise ArdyError(
-                    f"a prompt bank holds {bank.encoder} embeddings of {bank.embeddings.shape[1]} values, "
+                    f"a prompt bank holds {bank.encoder!r} embeddings of {bank.embeddings.shape[1]} values, "
                     f"but this model needs {encoder.name} embeddings of {size}"
                 )
         self.encoder = encoder
