@@ -1,19 +1,40 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+
+from ardy_rt.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "python/ardy_rt/default_model/README.md"]
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/live.md", "docs/rigs.md"])
 def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     names = {}
-    exec("\n".join(examples), names)
+    exec("\n".join(blocks(page, "python")), names)
     assert names["model"].fps == 20
+
+
+@pytest.mark.parametrize("page", ["docs/cli.md", "docs/rigs.md", "docs/constraint-files.md"])
+def test_a_pages_commands_write_their_files(page, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("hero.glb", "take.bvh"):
+        model.generate("walk", 1, seed=0).save(name)
+    Path("goals.json").write_text(blocks("docs/constraint-files.md", "json")[0], encoding="utf-8")
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    assert lines
+    for line in lines:
+        _, *arguments = shlex.split(line, comments=True)
+        assert main(arguments) == 0
+        output = Path(arguments[arguments.index("-o") + 1])
+        assert list(tmp_path.glob(f"{output.stem}*{output.suffix}"))
 
 
 def test_links_between_pages_lead_somewhere():
