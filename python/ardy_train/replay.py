@@ -45,11 +45,11 @@ class BaseModel:
 
     def _prompts_by_topic(self) -> dict[str, list[str]]:
         """A stored prompt belongs to the topic that the model itself takes it for, if that is clear."""
-        config, count = self.networks.config, len(self.prompts.texts)
+        count = len(self.prompts.texts)
         with torch.no_grad():
-            text = torch.tensor(self.prompts.embeddings[None], dtype=torch.float32)
-            nothing = torch.zeros(1, 1, config.slots, config.slot_size), torch.zeros(1, 1, config.token_size)
-            codes = self.networks.denoiser.condition(text, *nothing).window[0, :, 0]
+            codes = self.networks.denoiser.text_code(
+                torch.tensor(self.prompts.embeddings, dtype=torch.float32)
+            )
         distances = torch.cdist(codes, codes[[self.prompts.texts.index(topic) for topic in self.topics]])
         nearest, topics = torch.cat([distances, torch.full((count, 2), torch.inf)], dim=1).topk(
             2, largest=False

@@ -173,6 +173,7 @@ class DenoiserObjective:
             targets.position_mask[:, :, inside],
             targets.rotation_mask[:, :, inside],
         )
+        misses = distance(placed - real[:, :, 1:])
         coming_mask = targets.position_mask[:, :, config.window_frames, None]
         columns = turn(body[..., :-CONTACTS].unflatten(-1, (-1, 2, 3)), heading[..., None, None])
 
@@ -192,10 +193,9 @@ class DenoiserObjective:
             * per_window(distance(ground - real_ground[:, :, 1:]), targets.ground_mask[..., inside]),
             "heading": 0.3
             * per_window((heading - real_heading[:, :, 1:]).abs(), targets.heading_mask[..., inside]),
-            "target": 3 * per_window(distance(placed - real[:, :, 1:]), position_mask),
+            "target": 3 * per_window(misses, position_mask),
             # A target just after the window can only be met if the window ends on the way to it.
-            "approach": 2
-            * per_window(distance(placed - real[:, :, 1:])[:, :, -2:], coming_mask.expand(-1, -1, 2, -1)),
+            "approach": 2 * per_window(misses[:, :, -2:], coming_mask.expand(-1, -1, 2, -1)),
             "orientation": 0.1
             * per_window(distance((columns - targets.columns[:, :, inside]).flatten(-2)), rotation_mask),
         }

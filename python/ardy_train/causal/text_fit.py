@@ -52,7 +52,7 @@ def embedded_captions(bank: PromptBank, captions: Captions) -> dict[str, Tensor]
 
 
 def marked_captions(bank: PromptBank, captions: Captions) -> dict[str, Tensor]:
-    """For each action, embeddings [N, E] to train the denoiser on.  `fit_text` should follow."""
+    """For each action, embeddings [N, E] to train the denoiser on. `fit_text` should follow."""
     # Some stay unmarked, so that a run can be tried before it has ended.
     parts = {action: [_embedded(bank, texts[1::9])] for action, texts in captions.items()}
     for meaning, texts in _by_meaning(captions).items():
@@ -63,7 +63,7 @@ def marked_captions(bank: PromptBank, captions: Captions) -> dict[str, Tensor]:
 
 
 def fit_text(
-    denoiser: Denoiser, bank: PromptBank, captions: Captions, paraphrases: Captions, steps: int = 5000
+    denoiser: Denoiser, bank: PromptBank, captions: Captions, paraphrases: Captions, steps: int
 ) -> None:
     """Follows training on `marked_captions(bank, captions)`. `bank` also holds the `paraphrases`."""
     groups, device = _by_meaning(captions), denoiser.level_input.device
