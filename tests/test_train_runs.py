@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import tiny_training
 from ardy_rt import ArdyError
@@ -106,6 +107,37 @@ def test_every_tensor_of_a_step_is_on_the_workers_device(studio_folder):
             2
         )
     assert {loss.device.type for loss in losses.values()} == {"meta"}
+
+
+def test_a_step_never_waits_for_the_host_once_it_has_run(studio_folder):
+    """A CUDA graph could not hold it otherwise."""
+    corpus, networks, operators = read_dataset(studio_folder).training, CausalNetworks(SIZES), set()
+    streams = splice_streams(corpus, 2, seed=0)
+    captions = {name: torch.zeros(2, SIZES.text) for name in corpus.actions}
+    objective = DenoiserObjective(networks.denoiser, networks.vae, networks.kinematics, streams, captions)
+    networks.vae.requires_grad_()
+
+    def step():
+        sum((objective(2) | vae_losses(networks.vae, networks.kinematics, streams, 2)).values()).backward()
+
+    class Watcher(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            operators.add(operator.overloadpacket.__name__)
+            return operator(*args, **kwargs or {})
+
+    step()
+    with Watcher():
+        step()
+    assert "addmm" in operators
+    assert not operators & {"lift_fresh", "_local_scalar_dense", "nonzero", "masked_select"}
+
+
+def test_streams_do_not_depend_on_the_processes_that_splice_them(studio_folder, monkeypatch):
+    monkeypatch.setattr("ardy_train.data.streams._WORTH_A_PROCESS", 1)
+    corpus = read_dataset(studio_folder).training
+    alone, shared = (splice_streams(corpus, 3, seed=0, cores=cores) for cores in (1, 2))
+    torch.testing.assert_close(vars(alone), vars(shared), rtol=0, atol=0)
+    assert not torch.equal(alone.root[0], alone.root[1])
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")

@@ -24,8 +24,8 @@ SIZES = replace(TINY, window_tokens=2, body_width=66, body_layers=2)
 RECIPE = Recipe(SIZES, streams=6, batch=4, vae_steps=4, steps=6, learning_rate=3e-3)
 
 
-def train_tiny(data, run, **changes):
-    with start_worker("cpu", changes.pop("precision", None)) as worker:
+def train_tiny(data, run, device="cpu", **changes):
+    with start_worker(device, changes.pop("precision", None)) as worker:
         training.train(
             read_dataset(data), RunFolder(run), replace(RECIPE, **changes), worker, steps_per_save=2
         )

@@ -49,18 +49,39 @@ def _resume(
     return int(tensors["step"])
 
 
-def _gradients(network: nn.Module, batch_losses: Callable[[], Losses], worker: Worker) -> dict[str, float]:
-    """Leaves clipped gradients on `network`, and returns figures to log. Both are means over the processes."""
-    with worker.placing():
-        losses = batch_losses()
+def _gradients(
+    network: nn.Module, batch_losses: Callable[[], Losses], worker: Worker
+) -> Callable[[], Losses]:
+    """Each call of the result leaves a new batch's gradients on `network`, and gives its losses."""
+
+    def differentiate() -> Losses:
+        with worker.placing():
+            losses = batch_losses()
+        network.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        return {name: loss.detach() for name, loss in losses.items()}
+
+    return worker.repeated(differentiate)
+
+
+def _update(
+    network: nn.Module,
+    optimisers: Sequence[torch.optim.Optimizer],
+    losses: Losses,
+    rate: float,
+    worker: Worker,
+) -> dict[str, float]:
+    """Steps along the clipped gradients, and returns figures to log. Both are means over the processes."""
     values = torch.stack(list(losses.values()))
-    network.zero_grad()
-    values.sum().backward()
-    values = values.detach()
     worker.average([values, *(each.grad for each in network.parameters() if each.grad is not None)])
     norm = nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        optimiser.step()
+    # Only this waits for a GPU, so the optimisers' launches overlap its work on the gradients.
     figures = torch.cat([values, torch.stack([values.sum(), norm])]).tolist()
-    return dict(zip([*losses, "loss", "gradient_norm"], figures, strict=True))
+    return dict(zip([*losses, "loss", "gradient_norm"], figures, strict=True)) | {"learning_rate": rate}
 
 
 def fit(network: nn.Module, batch_losses: Callable[[], Losses], stage: Stage, worker: Worker) -> None:
@@ -79,18 +100,15 @@ def fit(network: nn.Module, batch_losses: Callable[[], Losses], stage: Stage, wo
             progress = stack.enter_context(
                 closing(Progress(path.parent / "logs" / path.stem, first, stage.steps))
             )
+        gradients = _gradients(network, batch_losses, worker)
         for step in range(first, stage.steps):
             torch.manual_seed(worker.own_seed(stage.seed) * 1_000_003 + step)
-            figures, rate = _gradients(network, batch_losses, worker), stage.learning_rate(step)
+            figures = _update(network, optimisers, gradients(), stage.learning_rate(step), worker)
             if not math.isfinite(figures["gradient_norm"]):
                 raise ArdyError(
                     f"the {path.stem} diverged at step {step + 1}: restart with a lower --learning-rate"
                 )
-            for optimiser in optimisers:
-                for group in optimiser.param_groups:
-                    group["lr"] = rate
-                optimiser.step()
             if worker.leads:
                 if (step + 1) % stage.steps_per_save == 0 or step + 1 == stage.steps:
                     save_checkpoint(path, step + 1, network, optimisers)
-                progress.add(step + 1, figures | {"learning_rate": rate})
+                progress.add(step + 1, figures)

@@ -40,8 +40,8 @@ class Muon(torch.optim.Optimizer):
             updates = _orthogonalised(gradients.lerp_(momentum, 0.93))
             # This scale gives updates the size of AdamW's, so one learning rate serves both.
             rate = group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5
-            for parameter, update in zip(group["params"], updates, strict=True):
-                parameter.mul_(1 - group["lr"] * group["decay"]).sub_(update, alpha=rate)
+            torch._foreach_mul_(group["params"], 1 - group["lr"] * group["decay"])
+            torch._foreach_sub_(group["params"], updates.contiguous().unbind(), alpha=rate)
 
 
 def make_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:

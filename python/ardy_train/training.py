@@ -113,7 +113,9 @@ def train(
             return bank, run.denoiser.exists()
 
         bank, vae_is_final = worker.from_leader(begin)
-        spliced = splice_streams(corpus, worker.share(recipe.streams), worker.own_seed(recipe.seed))
+        spliced = splice_streams(
+            corpus, worker.share(recipe.streams), worker.own_seed(recipe.seed), worker.cores
+        )
         streams = Streams(*(getattr(spliced, field.name).to(worker.device) for field in fields(spliced)))
         del spliced
 

@@ -12,6 +12,7 @@ import torch.utils.deterministic
 from torch import Tensor, distributed, nn
 
 from ardy_rt import ArdyError
+from ardy_rt.backends import usable_cores
 from ardy_train.causal.transformer import FeedForward, Layer
 
 Result = TypeVar("Result")
@@ -34,6 +35,11 @@ class Worker:
     def leads(self) -> bool:
         """Only the leader touches the run's folder, so machines need not share a disk."""
         return self.rank == 0
+
+    @property
+    def cores(self) -> int:
+        """Its share of this machine's."""
+        return max(usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")), 1)
 
     def say(self, line: str) -> None:
         if self.leads:
@@ -76,6 +82,27 @@ class Worker:
     def placing(self) -> AbstractContextManager[object]:
         """Inside, new tensors are made on the device. That costs time on each call, which the CPU is spared."""
         return nullcontext() if self.device.type == "cpu" else self.device
+
+    def repeated(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """`work`, which a GPU replays as one CUDA graph: a small network's kernels take less than their launches.
+
+        Its shapes must be fixed, and it may not copy to or from the host. Each replay overwrites the last result.
+        """
+        if self.device.type == "cpu":
+            return work
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            work()  # libraries set themselves up in their first run, which cannot be captured
+        # Thread-local, since NCCL's watchdog queries the GPU meanwhile.
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            result = work()
+
+        def replay() -> Result:
+            graph.replay()
+            return result
+
+        return replay
 
     @contextmanager
     def mixing_precision(self, network: nn.Module) -> Iterator[None]:

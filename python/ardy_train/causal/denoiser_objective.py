@@ -4,13 +4,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ardy_train.causal.body_losses import distance, planted_foot_error, world_joints
+from ardy_train.causal.body_losses import distance, mean_and_worst, planted_foot_error, world_joints
 from ardy_train.causal.config import CONTACTS
 from ardy_train.causal.denoiser import Denoiser
 from ardy_train.causal.random_targets import chance, random_targets, relative_track
 from ardy_train.causal.root import heights, integrate, to_own_heading, to_window_frame, turn
 from ardy_train.causal.targets import Targets, pack_targets, path_targets
 from ardy_train.causal.vae import BodyKinematics, Vae, hybrid_tokens, split_tokens
+from ardy_train.constants import constant
 from ardy_train.data.clip import FEET
 from ardy_train.data.splicing import NO_ACTION
 from ardy_train.data.streams import Streams
@@ -66,7 +67,7 @@ class DenoiserObjective:
         # a gait still means facing the way that one goes.
         root = streams.root[rows, frames[..., -1]]
         speed = root[..., :2].norm(dim=-1) + 0.3 * torch.randn(actions.shape)
-        gait = self._gaits[torch.bucketize(speed, torch.tensor([0.35, 2.0]))]
+        gait = self._gaits[torch.bucketize(speed, constant((0.35, 2.0), speed))]
         loosened = constrained & torch.where(
             actions == NO_ACTION, chance(0.85, actions), chance(0.2, actions)
         )
@@ -74,8 +75,9 @@ class DenoiserObjective:
         loosened &= forward | targets.heading_mask.any(dim=-1)
         # Nor may a kick or a crouch pass for a gait, unless the body is constrained: "stand" would mean nothing.
         joints = streams.joints[rows, frames[..., -1]][..., 1]
-        arms_down = joints[..., _HANDS].amax(dim=-1) < torch.where(speed > 2, 0.45, 0.12)
-        plain = arms_down & (heights(root) > 0.85) & (joints[..., FEET].amax(dim=-1) < -0.4)
+        arms_down = joints[..., constant(_HANDS, joints)].amax(dim=-1) < torch.where(speed > 2, 0.45, 0.12)
+        feet_down = joints[..., constant(FEET, joints)].amax(dim=-1) < -0.4
+        plain = arms_down & feet_down & (heights(root) > 0.85)
         loosened &= plain | targets.position_mask.flatten(2).any(dim=-1)
         actions = torch.where(loosened, gait, actions)
         odd_start = ~has_history.bool() & ~streams.settled[rows[..., None], frames].all(dim=-1)
@@ -88,8 +90,7 @@ class DenoiserObjective:
 
     def _corrupted(self, history: Tensor) -> Tensor:
         """Generated history is imperfect, so train on imperfect history."""
-        scale = torch.ones(self._config.token_size)
-        scale[: self._config.root_size] = 0.2
+        scale = constant([0.2] * self._config.root_size + [1.0] * self._config.latent, history)
         return history + torch.randn_like(history) * scale * 0.35 * torch.rand(len(history), 1, 1) ** 1.5
 
     def __call__(self, batch: int) -> Losses:
@@ -98,7 +99,7 @@ class DenoiserObjective:
         span = config.band + _HISTORY_BEYOND_BAND
         rows = torch.randint(count, (batch, 1))
         begin = torch.randint(length - span - config.window_tokens + 1, (batch, 1)) * chance(0.8, rows)
-        starts = functional.pad(torch.randperm(span)[: _WINDOWS - 1] + 1, (1, 0))
+        starts = functional.pad(torch.rand(span).argsort()[: _WINDOWS - 1] + 1, (1, 0))
         has_history = (starts > 0).float().expand(batch, -1)
         first = (begin + starts) * config.frames_per_token
         frames = first[..., None] + torch.arange(config.window_frames)
@@ -167,6 +168,7 @@ class DenoiserObjective:
         real = world_joints(real_local, streams.root[at], real_ground, real_heading)
         with_seam = torch.cat([real[:, :, :1], placed], dim=2)
         velocity_error = (with_seam - real).diff(dim=2)
+        acceleration_error = functional.pad(velocity_error, (0, 0, 0, 0, 1, 0)).diff(dim=2)
 
         inside = slice(config.window_frames)
         position_mask, rotation_mask = (
@@ -187,7 +189,7 @@ class DenoiserObjective:
         return {
             "joints": 1.5 * distance(local - real_local[:, :, 1:]).mean(),
             "velocity": 2 * distance(velocity_error).mean(),
-            "jerk": 2 * distance(velocity_error.diff(dim=2)).mean(),
+            "jerk": 1.5 * mean_and_worst(acceleration_error),
             "feet": 4 * planted_foot_error(with_seam, real, streams.body[at][..., -CONTACTS:].float()),
             "path": 1.5
             * per_window(distance(ground - real_ground[:, :, 1:]), targets.ground_mask[..., inside]),

@@ -1,5 +1,8 @@
 """Draws constraints of every kind from a stream's own future."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+
 import torch
 from torch import Tensor
 
@@ -7,25 +10,29 @@ from ardy_train.causal.body_losses import world_joints
 from ardy_train.causal.config import FUTURE_SPANS, FUTURE_TOKENS, CausalConfig
 from ardy_train.causal.root import turn
 from ardy_train.causal.targets import Targets
+from ardy_train.constants import constant
 from ardy_train.data.clip import FEET
 from ardy_train.data.splicing import NO_ACTION, WHOLE_BODY
 from ardy_train.data.streams import Streams
 from ardy_train.humanoid import HUMANOID
 
-_JOINT_ODDS = torch.tensor(
-    [
-        {"Hand": 14.0, "Foot": 5.0, "Head": 3.0, "Hips": 2.0}.get(
-            name.removeprefix("Left").removeprefix("Right"), 0.6
-        )
-        for name in HUMANOID.names
-    ]
-)
-_FEET = torch.tensor(FEET)
+_JOINT_ODDS = [
+    {"Hand": 14.0, "Foot": 5.0, "Head": 3.0, "Hips": 2.0}.get(
+        name.removeprefix("Left").removeprefix("Right"), 0.6
+    )
+    for name in HUMANOID.names
+]
 _FUTURE_ODDS = (0.2, 0.2, 0.12)
 
 
 def chance(probability: float, like: Tensor) -> Tensor:
     return torch.rand(like.shape) < probability
+
+
+def _draws(odds: Sequence[float], count: int, like: Tensor) -> Tensor:
+    """[count, ..., 1] indices into `odds`."""
+    *bounds, total = accumulate(odds)
+    return torch.bucketize(total * torch.rand(count, *like.shape, 1), constant(bounds, like), right=True)
 
 
 def relative_track(track: Tensor, origin: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,8 +44,7 @@ def relative_track(track: Tensor, origin: Tensor) -> tuple[Tensor, Tensor]:
 def _some_slots(like: Tensor, config: CausalConfig) -> Tensor:
     """[..., S]: mostly one slot, sometimes two."""
     inside = (1 - sum(_FUTURE_ODDS)) / config.window_frames
-    odds = torch.tensor([inside] * config.window_frames + list(_FUTURE_ODDS))
-    first, second = torch.multinomial(odds, 2 * like.numel(), replacement=True).view(2, *like.shape, 1)
+    first, second = _draws([inside] * config.window_frames + list(_FUTURE_ODDS), 2, like)
     slots = torch.arange(config.slots)
     return (slots == first) | ((slots == second) & chance(0.25, first))
 
@@ -57,8 +63,8 @@ def _unbroken_slots(like: Tensor, config: CausalConfig) -> Tensor:
 
 def _slot_offsets(scattered: Tensor, config: CausalConfig) -> Tensor:
     """[..., S] frames from the window's start: anywhere in a future span if `scattered`, else at its beginning."""
-    spans = torch.tensor(FUTURE_SPANS)
-    spread = torch.rand(*scattered.shape[:-1], FUTURE_TOKENS) ** torch.tensor([1.0, 1.0, 2.5])
+    spans = constant(FUTURE_SPANS, scattered)
+    spread = torch.rand(*scattered.shape[:-1], FUTURE_TOKENS) ** constant((1.0, 1.0, 2.5), scattered)
     future = (
         config.window_frames + spans[:-1] + (spread * spans.diff()).long() * scattered[..., -FUTURE_TOKENS:]
     )
@@ -74,7 +80,7 @@ def random_targets(
     earliest = (goals[..., 0] >= 0).int().argmax(dim=-1)[..., None, None]
     arrival, goal_joint = goals.take_along_dim(earliest, dim=-2).squeeze(-2).unbind(-1)
     planned, ahead = arrival >= 0, arrival - first
-    span = torch.bucketize(ahead - config.window_frames, torch.tensor(FUTURE_SPANS[1:-1]), right=True)
+    span = torch.bucketize(ahead - config.window_frames, constant(FUTURE_SPANS[1:-1], first), right=True)
     goal_slot = torch.where(ahead < config.window_frames, ahead, config.window_frames + span)
     slots = torch.arange(config.slots)
 
@@ -84,9 +90,8 @@ def random_targets(
     # At run time a path leads up to every keyframe.
     uncaptioned = streams.actions[rows, first] == NO_ACTION
     path = (root_draw < torch.where(uncaptioned, 0.6, 0.22)) | (keyframes & chance(0.6, first))
-    path |= planned & (
-        chance(0.15, first) | (torch.isin(goal_joint, _FEET.to(first.device)) & chance(0.6, first))
-    )
+    for_foot = (goal_joint[..., None] == constant(FEET, first)).any(dim=-1)
+    path |= planned & (chance(0.15, first) | (for_foot & chance(0.6, first)))
     root_slots = torch.where(path[..., None], _unbroken_slots(first, config), _some_slots(first, config))
     root_slots &= (path | (root_draw > 0.93))[..., None]
     root_slots &= ~((planned & chance(0.7, first))[..., None] & (slots > goal_slot[..., None]))
@@ -104,9 +109,7 @@ def random_targets(
     joint_slots = body_slots & joint_targets[..., None] & exists
 
     joints = torch.arange(config.joints)
-    picks = torch.multinomial(_JOINT_ODDS.to(first.device), 3 * first.numel(), replacement=True).view(
-        3, *first.shape, 1
-    )
+    picks = _draws(_JOINT_ODDS, 3, first)
     chosen = joints == torch.where(planned[..., None], goal_joint[..., None], picks[0])
     chosen |= ((joints == picks[1]) & chance(0.2, picks[1])) | ((joints == picks[2]) & chance(0.07, picks[2]))
     placed = joint_slots[..., None] & chosen[..., None, :]
@@ -123,7 +126,7 @@ def random_targets(
     stray = (
         torch.randn(*first.shape, 1, 3)
         * torch.rand(*first.shape, 1, 1) ** 3
-        * torch.tensor([0.15, 0.15, 0.4])
+        * constant((0.15, 0.15, 0.4), first)
     )
     stray = stray * (1 - offsets / config.window_frames).clamp(min=0)[..., None] ** 2
     return Targets(

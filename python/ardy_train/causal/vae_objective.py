@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ardy_train.causal.body_losses import distance, planted_foot_error, world_joints
+from ardy_train.causal.body_losses import distance, mean_and_worst, planted_foot_error, world_joints
 from ardy_train.causal.config import CONTACTS
 from ardy_train.causal.vae import BodyKinematics, Vae, hybrid_tokens
 from ardy_train.data.streams import Streams
@@ -46,7 +46,7 @@ def vae_losses(vae: Vae, kinematics: BodyKinematics, streams: Streams, batch: in
     return {
         "position": distance(error).mean(),
         "velocity": 1.5 * distance(error.diff(dim=1)).mean(),
-        "acceleration": 0.7 * distance(error.diff(n=2, dim=1)).mean(),
+        "acceleration": 1.2 * mean_and_worst(error.diff(n=2, dim=1)),
         "rotation": 0.25 * rotation_error.abs().mean() + 0.3 * rotation_error.diff(dim=1).abs().mean(),
         "feet": 1.5 * planted_foot_error(placed(joints), placed(real), contacts),
         "contacts": 0.03 * functional.binary_cross_entropy_with_logits(decoded[..., -CONTACTS:], contacts),

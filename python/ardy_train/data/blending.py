@@ -4,6 +4,8 @@ import numpy as np
 
 from ardy_rt.skeleton import Floats
 
+_LONGEST_COAST = 8  # frames; in more, a swinging limb would overshoot its joint's range
+
 
 def normalised(quaternions: Floats) -> Floats:
     return quaternions / np.linalg.norm(quaternions, axis=-1, keepdims=True)
@@ -19,10 +21,10 @@ def inertialised(incoming: Floats, shown: Floats, frames: int, carry: float) -> 
     `carry` is how much of the difference in velocity is kept at first.
     """
     offsets = shown - incoming[:2]
-    phase = np.minimum(np.arange(1, len(incoming) - 1, dtype=np.float32) / frames, 1)
-    phase = phase.reshape(-1, *[1] * (incoming.ndim - 1))
+    elapsed = np.arange(1, len(incoming) - 1, dtype=np.float32).reshape(-1, *[1] * (incoming.ndim - 1))
+    phase = np.minimum(elapsed / frames, 1)
     fade = (1 - phase) ** 2 * (1 + 2 * phase)
-    coast = carry * min(frames, 6) * phase * (1 - phase) ** 3
+    coast = carry * elapsed * np.maximum(1 - elapsed / min(frames, _LONGEST_COAST), 0) ** 3
     return np.asarray(incoming[2:] + fade * offsets[1] + coast * (offsets[1] - offsets[0]), np.float32)
 
 

@@ -17,7 +17,12 @@ Indices = NDArray[np.int64]
 
 _LEAD_IN = 14  # frames before an action, where real starts, stops and changes of gait are
 _SHORTEST_PLAY = SHORTEST_SPAN - 2
-_MATCH_WEIGHTS = {"Foot": 1.0, "ToeBase": 0.7, "Leg": 0.5, "Hand": 0.35}
+_MATCH_WEIGHTS = {"Head": 0.5} | {
+    side + joint: weight
+    for joint, weight in {"Foot": 1.0, "ToeBase": 0.7, "Leg": 0.5, "Hand": 0.35}.items()
+    for side in ("Left", "Right")
+}
+_MATCHED = [HUMANOID.index(name) for name in _MATCH_WEIGHTS]
 
 
 @dataclass(frozen=True)
@@ -40,17 +45,17 @@ def root_steps(clip: Clip) -> Floats:
     return np.concatenate([steps[:1], steps])
 
 
+def _places(clip: Clip) -> Floats:
+    """[T, N, 3]: the matched joints, from the ground under the root and in the heading's frame."""
+    ground = clip.root * np.array([1, 0, 1], np.float32)
+    return to_heading_frame(clip.positions[:, _MATCHED] - ground[:, None], clip.headings[:, None])
+
+
 def _match_features(clip: Clip) -> Floats:
     """[T, N]: frames that are close in these can be joined without a visible seam."""
-    weights = {"Head": 0.5} | {
-        side + joint: weight for joint, weight in _MATCH_WEIGHTS.items() for side in ("Left", "Right")
-    }
-    joints = clip.positions[:, [HUMANOID.index(name) for name in weights]]
-    scale = np.array(list(weights.values()), np.float32)[:, None]
-    facing = clip.headings[:, None]
-    places = to_heading_frame(joints - (clip.root * np.array([1, 0, 1], np.float32))[:, None], facing)
-    velocities = to_heading_frame(rate(joints), facing)
-    parts = [places * scale, 0.12 * velocities * scale, 0.1 * rate(clip.headings)]
+    scale = np.array(list(_MATCH_WEIGHTS.values()), np.float32)[:, None]
+    velocities = to_heading_frame(rate(clip.positions[:, _MATCHED]), clip.headings[:, None])
+    parts = [_places(clip) * scale, 0.12 * velocities * scale, 0.1 * rate(clip.headings)]
     return np.column_stack([part.reshape(len(clip), -1) for part in parts])
 
 
@@ -68,12 +73,23 @@ class Library:
         self.clearances = np.concatenate([clip.foot_heights.min(axis=1).clip(0) for clip in clips])
         self.rotations = np.concatenate([clip.rotations_without_heading() for clip in clips])
         self.match = np.concatenate([_match_features(clip) for clip in clips])
+        self.places = np.concatenate([_places(clip) for clip in clips])
         self.accelerations = np.concatenate([_peak_accelerations(clip) for clip in clips])
         self.upright = np.concatenate([Measures(clip).upright for clip in clips])
         self.actions = corpus.actions
         firsts = np.cumsum([0, *map(len, clips)])
         # For each action: the entries inside it, then those together with its lead-ins.
         self.entries = {name: _find_entries(name, action, firsts) for name, action in self.actions.items()}
+        self.usual_accelerations = {
+            name: float(np.median(self.accelerations[inside.frames]))
+            for name, (inside, _) in self.entries.items()
+        }
+
+    def departures(self, after: int, entries: Indices) -> Floats:
+        """About how far, in metres, a blend into each of `entries` takes some joint off its course in two frames."""
+        places = self.places
+        change = (places[entries + 1] - places[entries - 1]) - (places[after] - places[after - 2])
+        return np.linalg.norm(change + 0.05 * (places[entries - 1] - places[after]), axis=-1).max(axis=1)
 
     def gap(self, first: int, second: int) -> float:
         """The furthest that a joint is, in metres, between two frames' poses on the same spot."""
