@@ -38,6 +38,21 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
+def test_advance_takes_any_number_and_its_results_outlive_the_stream(model):
+    with model.stream("walk", seed=0, realtime=False) as stream:
+        advance = stream.advance
+        poses = [advance(1.0), advance(dt=1.0), advance(1), advance(np.float32(1))]
+        with pytest.raises(TypeError):
+            advance()
+    kept = [pose.positions for pose in poses]
+    del stream, poses
+    np.testing.assert_allclose(kept, model.generate("walk", 4.5, seed=0).positions[20::20], atol=1e-5)
+    with pytest.raises(ArdyError, match="closed"):
+        advance(0.1)
+    with pytest.raises(TypeError):
+        ardy_rt.LivePose()
+
+
 def test_an_undisturbed_stream_is_the_clip(model):
     options = {"seed": 3, "constraints": [Waypoint(1.5, (0.5, 1.5))], "position": (0.1, 0), "heading": 0.2}
     timeline = [(0, "walk"), (2.2, "run")]

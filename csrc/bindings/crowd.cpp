@@ -3,18 +3,13 @@
 #include "bindings/bindings.h"
 #include "bindings/live_poses.h"
 #include "bindings/poses.h"
+#include "bindings/quick_advance.h"
 #include "bindings/settings.h"
 
 namespace ardy::bindings {
 namespace {
 
 using Member = Crowd::Member;
-
-// Games call `advance` directly, since a Python frame in between costs as much as playing a pose.
-double seconds_in(const py::object& dt) {
-  if (PyFloat_CheckExact(dt.ptr())) return PyFloat_AS_DOUBLE(dt.ptr());
-  return py::module_::import("ardy_rt.checks").attr("number")("dt", dt).cast<double>();
-}
 
 // Lets any Python thread use a crowd. Nobody waits for its lock, or for its worker, while holding the GIL.
 class SharedCrowd {
@@ -56,14 +51,14 @@ class SharedCrowd {
     });
   }
 
-  template <class Result>
-  Result advance(const py::object& dt) {
-    const double seconds = seconds_in(dt);
+  py::object advance(double seconds, PoseKind kind) {
     return briefly([&](Crowd& crowd) {
-      std::optional<py::gil_scoped_release> release;
-      if (!realtime_) release.emplace();
-      crowd.advance(seconds);
-      return Result(crowd);
+      {
+        std::optional<py::gil_scoped_release> release;
+        if (!realtime_) release.emplace();
+        crowd.advance(seconds);
+      }
+      return copy_poses(crowd, kind);
     });
   }
 
@@ -92,6 +87,19 @@ auto shared(Result (*function)(Crowd&, Arguments...)) {
   };
 }
 
+// Games call the result directly, since a Python frame in between costs as much as playing a pose.
+template <PoseKind kKind>
+py::object advancer(const py::object& owner) {
+  const auto direct = [crowd = owner.cast<SharedCrowd*>()](double seconds) {
+    return crowd->advance(seconds, kKind);
+  };
+  const auto general = [owner, direct](const py::object& dt) {
+    if (PyFloat_CheckExact(dt.ptr())) return direct(PyFloat_AS_DOUBLE(dt.ptr()));
+    return direct(py::module_::import("ardy_rt.checks").attr("number")("dt", dt).template cast<double>());
+  };
+  return quick_advance(py::cpp_function(general, py::name("advance"), py::arg("dt")), direct);
+}
+
 using Pair = std::array<double, 2>;
 
 void steer_member(Crowd& crowd, Member member, std::optional<Pair> velocity, std::optional<double> facing) {
@@ -111,10 +119,8 @@ void bind_crowd(py::module_& module) {
            py::arg("settings"), py::arg("capacity"), py::arg("realtime"))
       .def("close", &SharedCrowd::close)
       .def("add", &SharedCrowd::add, py::arg("newcomers"))
-      .def("advance", &SharedCrowd::advance<Poses>, py::arg("dt"),
-           "Plays `dt` seconds and returns everyone's pose. In real time it never blocks.")
-      .def("advance_alone", &SharedCrowd::advance<LivePose>, py::arg("dt"),
-           "Plays `dt` seconds and returns the pose. In real time it never blocks.")
+      .def("advancer", &advancer<PoseKind::kEveryone>)
+      .def("advancer_alone", &advancer<PoseKind::kAlone>)
       .def("show_on", shared(+[](Crowd& crowd, const Retargeter& rig) { crowd.show_on(rig); }),
            py::arg("rig"))
       .def("time", shared(+[](Crowd& crowd) { return crowd.time(); }))

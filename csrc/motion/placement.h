@@ -9,7 +9,9 @@ struct Placement {
   Ground shift = Ground::Zero();
   double turn = 0;
 
-  [[nodiscard]] Ground operator()(const Ground& point) const { return turned(point, turn) + shift; }
+  [[nodiscard]] Ground operator()(const Ground& point) const {
+    return (turn == 0 ? point : turned(point, turn)) + shift;
+  }
 
   [[nodiscard]] Place operator()(const Place& place) const {
     const Ground ground = (*this)(ground_of(place));

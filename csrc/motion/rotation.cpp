@@ -5,7 +5,11 @@
 
 namespace ardy {
 
-double wrapped(double angle) { return std::remainder(angle, 2 * std::numbers::pi); }
+// Most angles are in range, and a live character's tick would otherwise fetch the maths library for this
+// alone.
+double wrapped(double angle) {
+  return std::abs(angle) <= std::numbers::pi ? angle : std::remainder(angle, 2 * std::numbers::pi);
+}
 
 Quat heading_rotation(float heading) { return {std::cos(heading / 2), 0, std::sin(heading / 2), 0}; }
 

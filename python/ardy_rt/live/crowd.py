@@ -76,7 +76,7 @@ class Crowd(Sequence[Member]):
         self._cast = Cast(model, self._native, Background() if realtime else None, rig, scale)
         self._goals = self._cast.goals(options.get("constraints"))
         # Hides the method below, whose Python frame would cost as much as playing a pose.
-        self.advance = self._native.advance  # type: ignore[method-assign]
+        self.advance = self._native.advancer()  # type: ignore[method-assign, assignment]
         self._join(prompt, own)
 
     def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions]) -> None:
@@ -118,7 +118,7 @@ class Crowd(Sequence[Member]):
 
     def advance(self, dt: float) -> Poses:
         """Plays `dt` seconds and returns everyone's pose. In real time it never blocks."""
-        return self._native.advance(dt)
+        return self._native.advancer()(dt)
 
     @property
     def time(self) -> float:

@@ -16,11 +16,11 @@ class Stream(Member):
     def __init__(self, cast: Cast, name: int, prompts: Sequence[Prompt], goals: Sequence[Goal]) -> None:
         super().__init__(cast, name, prompts, goals)
         # Hides the method below, whose Python frame would cost as much as playing the pose.
-        self.advance = cast.native.advance_alone  # type: ignore[method-assign]
+        self.advance = cast.native.advancer_alone()  # type: ignore[method-assign, assignment]
 
     def advance(self, dt: float) -> LivePose:
         """Plays `dt` seconds and returns the pose. In real time it never blocks."""
-        return self._native.advance_alone(dt)
+        return self._native.advancer_alone()(dt)
 
     def close(self) -> None:
         """Stops the worker and frees the character. Closing again does nothing."""
