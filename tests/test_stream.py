@@ -53,6 +53,20 @@ def test_advance_takes_any_number_and_its_results_outlive_the_stream(model):
         ardy_rt.LivePose()
 
 
+@pytest.mark.parametrize("ticks", range(120, 124))
+@pytest.mark.parametrize(
+    ("old", "new"), [("stand still", "walk"), ("crouch", "stand still"), ("wave", "walk")]
+)
+def test_a_new_prompt_shows_within_a_tenth_of_a_second(model, old, new, ticks):
+    def pose_after(prompt):
+        with model.stream(old, seed=ticks, realtime=False) as stream:
+            stream.advance(ticks / 60)
+            stream.set_prompt(prompt)
+            return stream.advance(0.1).positions
+
+    assert np.linalg.norm(pose_after(new) - pose_after(old), axis=-1).max() > 0.01
+
+
 def test_an_undisturbed_stream_is_the_clip(model):
     options = {"seed": 3, "constraints": [Waypoint(1.5, (0.5, 1.5))], "position": (0.1, 0), "heading": 0.2}
     timeline = [(0, "walk"), (2.2, "run")]

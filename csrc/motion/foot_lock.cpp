@@ -43,9 +43,11 @@ void FootLock::hold(int side, const Pose& pose, std::optional<int> release_in) {
     offset.step(Vec3::Zero(), release_in.value_or(kReleaseFrames));
     return;
   }
+  const Vec3 before = offset.value;
   offset.value -= *slide;
   offset.value *= kFurthestHold / std::max(offset.value.norm(), kFurthestHold);
-  offset.velocity.setZero();
+  // Kept, so that a foot that is let go does not take up the speed of its slide at once.
+  offset.velocity = offset.value - before;
 }
 
 void FootLock::bend_leg(int side, Pose& pose) {

@@ -25,6 +25,11 @@ void PoseOffset::absorb(const Pose& shown, const Pose& shown_before, const Pose&
   }
 }
 
+void PoseOffset::push(const Pose& from, const Pose& to, float share, int frames) {
+  for (size_t channel = 0; channel < channels_.size(); ++channel)
+    channels_[channel].push(share * difference(from, to, channel), frames);
+}
+
 void PoseOffset::approach(const Pose& from, const Pose& to, int frames) {
   for (size_t channel = 0; channel < channels_.size(); ++channel) {
     channels_[channel].step(difference(from, to, channel), frames);

@@ -22,6 +22,8 @@ class PoseOffset {
   // One frame towards no offset, but for the root's `root_offset`.
   void relax(int frames, const Vec3& root_offset = Vec3::Zero(), int root_frames = 0);
 
+  // Makes the next `relax(frames)` go further, by `share` of the way between two poses.
+  void push(const Pose& from, const Pose& to, float share, int frames);
   void apply(Pose& pose) const;
   void turn(const Quat& rotation);
 

@@ -154,8 +154,12 @@ void Crowd::command(Player& player, const Change& change) {
 void Crowd::set_prompt(Member member, std::vector<float> embedding) {
   check_text(info(), embedding);
   auto prompts = std::make_shared<const Timeline>(Timeline{{0, std::move(embedding)}});
-  command(player(member),
-          [&](Orders& orders) { return *std::exchange(orders.prompts, prompts) != *prompts; });
+  Player& receiver = player(member);
+  command(receiver, [&](Orders& orders) {
+    const bool changed = *std::exchange(orders.prompts, prompts) != *prompts;
+    if (changed) receiver.expect_new_prompt();
+    return changed;
+  });
 }
 
 void Crowd::steer(Member member, const std::optional<Steering>& steering) {

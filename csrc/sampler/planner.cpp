@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "motion/cleanup.h"
+#include "sampler/join_smoother.h"
 
 namespace ardy {
 namespace {
@@ -21,13 +22,15 @@ struct Planner::Character {
       : channel(std::move(its_channel)),
         router(channel->script.router(info)),
         constraints(info.body.skeleton.size(), info.fps),
-        plan(std::move(empty)) {}
+        plan(std::move(empty)),
+        joins(info) {}
 
   std::shared_ptr<Channel> channel;
   Router router;
   Orders orders;
   ConstraintSet constraints;  // the orders', in the generator's space
   Plan plan;
+  JoinSmoother joins;
   size_t windows = 0;
   int kept = 0;  // tokens of the window in progress
   Frame replanned_at = -1;
@@ -70,6 +73,8 @@ void Planner::follow_orders(Character& character, int state) {
     const std::scoped_lock lock(channel.mutex);
     if (channel.orders.revision == character.orders.revision) return;
     if (timed_ && character.replans == kReplansPerFrame) return;
+    if (character.orders.prompts && *character.orders.prompts != *channel.orders.prompts)
+      character.joins.new_prompt_at(playhead);
     character.orders = channel.orders;
   }
   character.constraints = *character.orders.constraints;
@@ -106,6 +111,7 @@ void Planner::accept(Character& character, const WindowRequest& request) {
   const int frames = character.kept * info_.frames_per_token;
   plan.frames.write(plan.end, request.frames.first(frames));
   plan.end += frames;
+  if (character.channel->script.cleanup) character.joins.smooth(plan, plan.end - frames);
   if (character.kept < info_.window_tokens)
     generator_->rewind(request.character, plan.end / info_.frames_per_token);
 

@@ -6,7 +6,7 @@
 namespace ardy {
 namespace {
 
-constexpr int kSeamFrames = 6;
+constexpr int kSeamFrames = 8;
 // A replan may change a joint's velocity by this much at once, in m/s, so that a command shows in the next
 // frame.
 constexpr float kSuddenChange = 0.35F;
@@ -30,7 +30,8 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Constrai
       scratch_{raw_, raw_},
       changes_(info.body.skeleton.size()),
       seam_(info.body.skeleton.size()),
-      cleanup_(info.body) {}
+      cleanup_(info.body),
+      head_start_(info.body) {}
 
 bool Player::needs_frame(double seconds) const {
   return (seconds - joined_) * info_.fps > static_cast<double>(taken_ - 1) + kFrameTolerance;
@@ -83,7 +84,9 @@ void Player::take_generated(const Plan& plan) {
     const Pose& fresh = placed(plan, next_ - 1, scratch_[0]);
     const Pose& fresh_before = placed(plan, next_ - 2, scratch_[1]);
     const float sudden = kSuddenChange / std::max(velocity_change(fresh, fresh_before), kSuddenChange);
+    head_start_.remember(seam_);
     seam_.absorb(raw_, raw_before_, fresh, fresh_before, coasting_ ? 1 : 1 - sudden);
+    head_start_.give(plan, next_, placement_, kSeamFrames, seam_);
   }
   revision_ = plan.revision;
   coasting_ = false;

@@ -5,6 +5,7 @@
 
 #include "motion/cleanup.h"
 #include "sampler/channel.h"
+#include "sampler/head_start.h"
 
 namespace ardy {
 
@@ -28,6 +29,9 @@ class Player {
   [[nodiscard]] bool needs_frame(double seconds) const;
   void take_frame();
   void show(double seconds);
+
+  // Call just before the planner is told of a new prompt.
+  void expect_new_prompt() { head_start_.expect(channel_->plans.latest()); }
 
   // Moves the character, and all that it is about to do, without a seam.
   void move(const Placement& placement);
@@ -72,6 +76,7 @@ class Player {
   PoseOffset seam_;
   Cleanup cleanup_;
   std::optional<Recording> recording_;
+  HeadStart head_start_;
 };
 
 }  // namespace ardy
