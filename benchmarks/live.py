@@ -10,13 +10,14 @@ import resource
 import threading
 import time
 from collections.abc import Callable, Iterator
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 import ardy_rt
-from ardy_rt import JointTarget, Member, Model, Waypoint
+from ardy_rt import JointTarget, Member, Model, Motion, Waypoint
 
 TICK = 1 / 60
 ACTIONS = ("stand still", "walk", "run", "jump", "wave", "crouch", "dance", "walk backward")
@@ -73,48 +74,72 @@ def advance_cost(model: Model) -> None:
         print(f"np.empty at {hertz} Hz: {timed(lambda dt: np.empty((22, 3)), hertz, lambda tick: None)}")
 
 
-def played(
-    model: Model, prompt: str, seed: int, lead_ticks: int, command: Callable[[Member], None], seconds: float
-) -> NDArray[np.float32]:
-    """Joint positions at each tick from a command on, with 6 ticks before it."""
-    with model.stream(prompt, seed=seed, realtime=False) as stream:
-        stream.advance((lead_ticks - 6) * TICK)
-        before = [stream.advance(TICK).positions for _ in range(6)]
-        command(stream)
-        return np.array(before + [stream.advance(TICK).positions for _ in range(round(seconds / TICK))])
+def lead_seconds(seed: int) -> float:
+    """Commands fall on every tick of a token in turn."""
+    return (120 + seed % 12) * TICK
+
+
+def delay(model: Model, prompt: str, seed: int, command: Callable[[Member], None]) -> float:
+    """Seconds until some joint is 1 cm from where it would have been without the command."""
+    with (
+        model.stream(prompt, seed=seed, realtime=False) as left_alone,
+        model.stream(prompt, seed=seed, realtime=False) as commanded,
+    ):
+        for stream in (left_alone, commanded):
+            stream.advance(lead_seconds(seed))
+        command(commanded)
+        for tick in range(1, 61):
+            moves = commanded.advance(TICK).positions - left_alone.advance(TICK).positions
+            if np.linalg.norm(moves, axis=-1).max() > 0.01:
+                return tick * TICK
+    return math.inf
+
+
+def peak_accelerations(motion: Motion) -> NDArray[np.float32]:
+    """[J], in metres per frame squared."""
+    return np.asarray(np.linalg.norm(np.diff(motion.positions, 2, axis=0), axis=-1).max(axis=0))
 
 
 def response(model: Model) -> None:
-    """Commands fall on every tick of a token in turn."""
-    delays, ratios = [], []
-    for seed, (old, new) in enumerate(itertools.permutations(ACTIONS, 2)):
-        lead = 120 + seed % 12
-        stayed = played(model, old, seed, lead, lambda member: None, 0.5)[6:]
-        changed = played(model, old, seed, lead, lambda member: member.set_prompt(new), 0.5)[6:]  # noqa: B023
-        delays.append(TICK * (1 + np.argmax(np.linalg.norm(changed - stayed, axis=-1).max(axis=1) > 0.01)))
-
+    delays, ratios, joint_ratios = [], {}, []
+    for seed, (old, new) in enumerate(4 * list(itertools.permutations(ACTIONS, 2))):
+        delays.append(delay(model, old, seed, methodcaller("set_prompt", new)))
         with model.stream(old, seed=seed, realtime=False) as stream:
-            stream.advance(lead * TICK)
+            stream.advance(lead_seconds(seed))
             stream.start_recording()
             stream.advance(0.1)
             stream.set_prompt(new)
             stream.advance(1.0)
-            takes = [
-                stream.stop_recording(),
-                *(model.generate(prompt, 6, seed=seed) for prompt in (old, new)),
-            ]
-        across, *apart = (np.linalg.norm(np.diff(take.positions, 2, axis=0), axis=-1).max() for take in takes)
-        ratios.append(across / max(apart))
+            across = peak_accelerations(stream.stop_recording())
+        apart = np.maximum(
+            *(peak_accelerations(model.generate(prompt, 6, seed=seed)) for prompt in (old, new))
+        )
+        ratios[f"{old} to {new}, seed {seed}"] = across.max() / apart.max()
+        joint_ratios.append((across / apart).max())
     prompt_ms = 1e3 * np.array(delays)
     print(
-        f"prompt change to 1 cm, {len(delays)} pairs: median {np.median(prompt_ms):.0f} ms, "
+        f"prompt change to 1 cm, {len(delays)} changes: median {np.median(prompt_ms):.0f} ms, "
         f"worst {prompt_ms.max():.0f} ms, "
         f"{(prompt_ms < 100.5).sum()} within 100 ms"
     )
-    print(
-        f"peak acceleration across it, over the two motions' own: median {np.median(ratios):.2f}, "
-        f"worst {max(ratios):.2f}, {sum(ratio <= 1.5 for ratio in ratios)} within 1.5"
-    )
+    for scope, found in (("over all joints", list(ratios.values())), ("in the worst joint", joint_ratios)):
+        print(
+            f"peak acceleration across it, over the two motions' own, {scope}: median {np.median(found):.2f}, "
+            f"worst {max(found):.2f}, {sum(ratio <= 1.5 for ratio in found)} within 1.5"
+        )
+    print(*(f"  {change}: {ratio:.2f}" for change, ratio in ratios.items() if ratio > 1.5), sep="\n")
+
+
+def first_move(model: Model) -> None:
+    """The other commands, each to a character that stands still."""
+    commands: dict[str, Callable[[Member], None]] = {
+        "stick": lambda member: member.steer((0, 1.2)),
+        "waypoint": lambda member: member.add(Waypoint(4, (1, 1.5))),
+        "hand target": lambda member: member.add(JointTarget(3, "LeftHand", (0.3, 1.4, 0.4))),
+    }
+    for name, command in commands.items():
+        delays = [1e3 * delay(model, "stand still", seed, command) for seed in range(12)]
+        print(f"{name} to 1 cm: median {np.median(delays):.0f} ms, worst {max(delays):.0f} ms")
 
 
 def turning(model: Model) -> None:
@@ -194,7 +219,7 @@ def endurance(model: Model) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (advance_cost, response, turning, crowds, endurance)}
+    parts = {part.__name__: part for part in (advance_cost, response, first_move, turning, crowds, endurance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
     parser.add_argument("--model")

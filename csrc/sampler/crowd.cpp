@@ -182,6 +182,7 @@ void Crowd::add_constraints(Member member, std::vector<Constraint> constraints) 
   Player& receiver = player(member);
   if (constraints.empty()) return;
   extend(receiver.constraints(), std::move(constraints));
+  receiver.expect_new_goal();
   send_constraints(receiver, true);
 }
 

@@ -5,14 +5,14 @@
 
 namespace ardy {
 
-// Makes a new prompt show in the next frame. A network may take a few frames to set off, as people do, which
-// a player feels as lag. Then this leans the body a centimetre towards where the new plan leads.
+// Makes a new prompt or goal show in the next frame. A network may take a few frames to set off, as people
+// do, which a player feels as lag. Then this leans the body a centimetre towards where the new plan leads.
 class HeadStart {
  public:
   // `body` must outlive this.
   explicit HeadStart(const Body& body);
 
-  // The prompt has changed, so `abandoned` is about to be replaced.
+  // A command has come, so `abandoned` is about to be replaced.
   void expect(const Plan& abandoned);
   // Call both around the seam's absorbing a new `plan`, of which `frame` is shown next. They never allocate.
   void remember(const PoseOffset& seam);

@@ -33,6 +33,11 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Constrai
       cleanup_(info.body),
       head_start_(info.body) {}
 
+void Player::expect_new_goal() {
+  // A goal that is renewed on every tick is already being followed, and nudges would only shake the body.
+  if (next_ - last_seam_ >= kSeamFrames) head_start_.expect(channel_->plans.latest());
+}
+
 bool Player::needs_frame(double seconds) const {
   return (seconds - joined_) * info_.fps > static_cast<double>(taken_ - 1) + kFrameTolerance;
 }
@@ -84,6 +89,7 @@ void Player::take_generated(const Plan& plan) {
     const Pose& fresh = placed(plan, next_ - 1, scratch_[0]);
     const Pose& fresh_before = placed(plan, next_ - 2, scratch_[1]);
     const float sudden = kSuddenChange / std::max(velocity_change(fresh, fresh_before), kSuddenChange);
+    last_seam_ = next_;
     head_start_.remember(seam_);
     seam_.absorb(raw_, raw_before_, fresh, fresh_before, coasting_ ? 1 : 1 - sudden);
     head_start_.give(plan, next_, placement_, kSeamFrames, seam_);

@@ -30,8 +30,9 @@ class Player {
   void take_frame();
   void show(double seconds);
 
-  // Call just before the planner is told of a new prompt.
+  // Call one of these just before the planner is told.
   void expect_new_prompt() { head_start_.expect(channel_->plans.latest()); }
+  void expect_new_goal();
 
   // Moves the character, and all that it is about to do, without a seam.
   void move(const Placement& placement);
@@ -62,6 +63,7 @@ class Player {
   Frame taken_ = 0;  // frames shown or about to be
   Frame next_ = 0;   // the next generated frame; behind `taken_` by the frames lost to underruns
   std::uint64_t revision_ = 0;
+  Frame last_seam_ = 0;
   bool coasting_ = false;
   int underruns_ = 0;
 
