@@ -1,6 +1,6 @@
 #include "bindings/quick_advance.h"
 
-#include <memory>
+#include <utility>
 
 namespace ardy::bindings {
 namespace {
@@ -30,9 +30,8 @@ py::object quick_advance(py::object general, std::function<py::object(double)> d
   static PyMethodDef definition{
       "advance", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_with_float)),
       METH_FASTCALL | METH_KEYWORDS, "advance(dt)\n--\n\nPlays `dt` seconds. In real time it never blocks."};
-  auto call = std::make_unique<FloatCall>(FloatCall{std::move(general), std::move(direct)});
-  const py::capsule capsule(call.get(), [](void* owned) { delete static_cast<FloatCall*>(owned); });
-  static_cast<void>(call.release());
+  const py::capsule capsule(new FloatCall{std::move(general), std::move(direct)},
+                            [](void* owned) { delete static_cast<FloatCall*>(owned); });
   auto function = py::reinterpret_steal<py::object>(PyCFunction_New(&definition, capsule.ptr()));
   if (!function) throw py::error_already_set();
   return function;
