@@ -67,8 +67,8 @@ void HeadStart::give(const Plan& plan, Frame frame, const Placement& placement, 
   find_moves(later_);
   const auto leading = std::ranges::max_element(later_, shorter) - later_.begin();
   const float lacking = kVisibleMove - soon_[leading].dot(later_[leading].normalized());
-  // Never further than the two plans are going to differ.
-  seam.push(poses_[0], poses_[1], lacking / std::max(later_[leading].norm(), lacking), seam_frames);
+  // Plans that will hardly differ give no direction to lean in.
+  seam.push(poses_[0], poses_[1], lacking / std::max(later_[leading].norm(), lacking / 2), seam_frames);
 }
 
 }  // namespace ardy
