@@ -81,7 +81,7 @@ def test_constraint_errors_are_measured_on_the_result(model):
     motion = model.generate("walk", 2, seed=0, constraints=constraints, cleanup=False)
     waypoint, head, late = motion.constraint_errors
     assert waypoint == pytest.approx(np.linalg.norm(motion.positions[20, 0, ::2] - (0.2, 1.2)))
-    assert waypoint.angle == pytest.approx(abs(motion.headings[20] - 0.1))
+    assert waypoint.angle == pytest.approx(abs(float(motion.headings[20]) - 0.1))
     assert head == pytest.approx(np.linalg.norm(motion.positions[-1, 5] - (0, 1.6, 2.4)))
     assert np.isnan(late)
 
