@@ -14,7 +14,7 @@ from ardy_train.checkpoint import saved_step
 from ardy_train.progress import Progress
 from ardy_train.run_folder import RunFolder
 from ardy_train.worker import Worker
-from tiny_training import train_tiny
+from tiny_training import assert_same_checkpoints, train_tiny
 
 pytestmark = [
     pytest.mark.skipif(not gpu_backends(), reason="needs a GPU"),
@@ -53,11 +53,6 @@ def test_a_worker_plays_on_while_other_threads_capture(on_gpu, model):
         np.testing.assert_allclose(made.result(), clip(model, steps), rtol=0, atol=1e-3)
 
 
-def assert_same_training(run, other):
-    assert run.vae.read_bytes() == other.vae.read_bytes()
-    assert run.denoiser.read_bytes() == other.denoiser.read_bytes()
-
-
 @pytest.fixture(autouse=True)
 def no_encoder(monkeypatch):
     """A GPU machine may have no network."""
@@ -70,7 +65,7 @@ def no_encoder(monkeypatch):
 def test_training_from_a_cuda_graph_equals_launching_each_kernel(studio_folder, tmp_path, monkeypatch):
     replayed = train_tiny(studio_folder, tmp_path / "replayed", "cuda")
     monkeypatch.setattr(Worker, "repeated", lambda self, work: work)
-    assert_same_training(replayed, train_tiny(studio_folder, tmp_path / "launched", "cuda"))
+    assert_same_checkpoints(replayed, train_tiny(studio_folder, tmp_path / "launched", "cuda"))
 
 
 def test_training_resumes_to_the_same_bytes(studio_folder, tmp_path, monkeypatch):
@@ -83,4 +78,4 @@ def test_training_resumes_to_the_same_bytes(studio_folder, tmp_path, monkeypatch
         patch.setattr(Progress, "add", interrupt)
         train_tiny(studio_folder, run.path, "cuda")
     assert saved_step(run.denoiser) == 4
-    assert_same_training(whole, train_tiny(studio_folder, run.path, "cuda"))
+    assert_same_checkpoints(whole, train_tiny(studio_folder, run.path, "cuda"))

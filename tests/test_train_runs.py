@@ -23,7 +23,7 @@ from ardy_train.data.streams import Streams, splice_streams
 from ardy_train.run_folder import RunFolder
 from ardy_train.worker import Worker, start_worker
 from studio_data import CAPTIONS
-from tiny_training import RECIPE, SIZES, train_tiny
+from tiny_training import RECIPE, SIZES, assert_same_checkpoints, train_tiny
 
 pytestmark = pytest.mark.filterwarnings("ignore:the VAE's joints are off")
 
@@ -43,11 +43,6 @@ def unstarted_like(run, path):
     path.mkdir()
     shutil.copy(run.captions, path)
     return RunFolder(path)
-
-
-def assert_same_checkpoints(run, other):
-    assert run.vae.read_bytes() == other.vae.read_bytes()
-    assert run.denoiser.read_bytes() == other.denoiser.read_bytes()
 
 
 def logged(run, tag):

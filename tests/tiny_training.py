@@ -32,6 +32,11 @@ def train_tiny(data, run, device="cpu", **changes):
     return RunFolder(run)
 
 
+def assert_same_checkpoints(run, other):
+    assert run.vae.read_bytes() == other.vae.read_bytes()
+    assert run.denoiser.read_bytes() == other.denoiser.read_bytes()
+
+
 def die_in_save(number):
     saves, atomic_write = itertools.count(1), checkpoint.atomic_write
 
