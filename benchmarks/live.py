@@ -1,4 +1,4 @@
-"""What a live character costs and how soon it responds. Takes about four minutes; use an idle machine.
+"""What a live character costs and how soon it responds. Takes about six minutes; use an idle machine.
 
 python benchmarks/live.py [--model FOLDER] [PART ...]
 """
@@ -21,6 +21,7 @@ from ardy_rt import JointTarget, Member, Model, Motion, Waypoint
 
 TICK = 1 / 60
 ACTIONS = ("stand still", "walk", "run", "jump", "wave", "crouch", "dance", "walk backward")
+MORE_ACTIONS = ("look around", "bow", "punch", "kick")
 
 
 def ticks(seconds: float, dt: float = TICK) -> Iterator[int]:
@@ -102,7 +103,7 @@ def peak_accelerations(motion: Motion) -> NDArray[np.float32]:
 
 def response(model: Model) -> None:
     delays, ratios, joint_ratios = [], {}, []
-    for seed, (old, new) in enumerate(4 * list(itertools.permutations(ACTIONS, 2))):
+    for seed, (old, new) in enumerate(4 * list(itertools.permutations(ACTIONS + MORE_ACTIONS, 2))):
         delays.append(delay(model, old, seed, methodcaller("set_prompt", new)))
         with model.stream(old, seed=seed, realtime=False) as stream:
             stream.advance(lead_seconds(seed))
@@ -128,6 +129,23 @@ def response(model: Model) -> None:
             f"worst {max(found):.2f}, {sum(ratio <= 1.5 for ratio in found)} within 1.5"
         )
     print(*(f"  {change}: {ratio:.2f}" for change, ratio in ratios.items() if ratio > 1.5), sep="\n")
+
+
+def first_strike(model: Model) -> None:
+    """What gentle changes cost an action that is meant to be sudden."""
+
+    def peak_speed(prompt: str, seed: int, cleanup: bool) -> float:
+        with model.stream("stand still", seed=seed, realtime=False, cleanup=cleanup) as stream:
+            stream.advance(lead_seconds(seed))
+            stream.set_prompt(prompt)
+            positions = [stream.advance(1 / model.fps).positions for _ in range(30)]
+        return float(np.linalg.norm(np.diff(positions, axis=0), axis=-1).max())
+
+    for prompt in ("punch", "kick"):
+        shares = [peak_speed(prompt, seed, True) / peak_speed(prompt, seed, False) for seed in range(48)]
+        print(
+            f"a first {prompt}'s peak speed, over that without clean-up: mean {np.mean(shares):.2f}, least {min(shares):.2f}"
+        )
 
 
 def first_move(model: Model) -> None:
@@ -219,7 +237,10 @@ def endurance(model: Model) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (advance_cost, response, first_move, turning, crowds, endurance)}
+    parts = {
+        part.__name__: part
+        for part in (advance_cost, response, first_strike, first_move, turning, crowds, endurance)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
     parser.add_argument("--model")

@@ -69,9 +69,7 @@ bool Cleanup::solve() {
   for (int round = 0; round < 2; ++round) {
     for (const JointGoal& goal : goal_.joints) {
       if (goal.position) place_joint(goal.joint);
-      const bool in_leg =
-          skeleton.is_within(goal.joint, body_.left_hip) || skeleton.is_within(goal.joint, body_.right_hip);
-      decides_feet = decides_feet || (in_leg && (goal.position || goal.rotation));
+      decides_feet = decides_feet || (body_.is_in_leg(goal.joint) && (goal.position || goal.rotation));
     }
     solved_.root = generated + limited(solved_.root - generated);
   }

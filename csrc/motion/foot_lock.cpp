@@ -1,6 +1,7 @@
 #include "motion/foot_lock.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "motion/two_bone_ik.h"
 
@@ -10,7 +11,21 @@ namespace {
 constexpr float kFurthestHold = 0.16F;  // metres; past this a foot slides, as the leg would look wrenched
 constexpr int kReleaseFrames = 5;
 constexpr float kSoleGive = 0.005F;
-constexpr float kStraightestLeg = 0.995F;  // of its length; nearer to straight, the knee snaps
+// A nearly straight knee would snap to gain a few millimetres. So it keeps this share of its bend, and is
+// never straightened past this angle.
+constexpr float kKeptBend = 0.9F;
+constexpr float kLeastBend = 0.2F;
+constexpr float kMostHeelRaise = 0.35F;  // radians
+
+// The turn about the toe that brings the ankle within `reach` of the hip. Both count from the toe.
+Quat heel_raise(const Vec3& ankle, const Vec3& hip, float reach) {
+  const Vec3 axis = ankle.cross(hip);
+  if (axis.norm() < 1e-5F) return Quat::Identity();
+  const float cosine =
+      (ankle.squaredNorm() + hip.squaredNorm() - reach * reach) / (2 * ankle.norm() * hip.norm());
+  const float angle = angle_between(ankle, hip) - std::acos(std::clamp(cosine, -1.0F, 1.0F));
+  return rotation_from_vector(std::clamp(angle, 0.0F, kMostHeelRaise) * axis.normalized());
+}
 
 }  // namespace
 
@@ -60,12 +75,21 @@ void FootLock::bend_leg(int side, Pose& pose) {
     const float height = static_cast<float>(pose.root.y()) + positions_[body_.feet[foot]].y();
     lift = std::max(lift, floor_[foot] - kSoleGive - height);
   }
-  const Vec3 leg = positions_[ankle] - positions_[hip];
-  const Vec3 wanted = leg + offsets_[side].value + lift * Vec3::UnitY();
-  const float longest =
-      std::max(leg.norm(), kStraightestLeg * (skeleton.offset(knee).norm() + skeleton.offset(ankle).norm()));
-  const Vec3 target = positions_[hip] + wanted * (longest / std::max(wanted.norm(), longest));
-  reach_with_two_bones(skeleton, ankle, target, pose.world[hip] * Vec3::UnitZ(), positions_, pose.world);
+  const Vec3 thigh = positions_[knee] - positions_[hip];
+  const Vec3 shin = positions_[ankle] - positions_[knee];
+  const float bend = angle_between(thigh, shin);
+  const float reach = reach_at_bend(thigh, shin, std::clamp(kLeastBend, kKeptBend * bend, bend));
+  Vec3 wanted = thigh + shin + offsets_[side].value + lift * Vec3::UnitY();
+  if (wanted.norm() > reach) {
+    // A foot that is held behind the body goes up on its toe, as in a real step.
+    const Vec3 heel = positions_[ankle] - positions_[body_.feet[2 * side + 1]];
+    const Quat raise = heel_raise(heel, heel - wanted, reach);
+    wanted += raise * heel - heel;
+    pose.world[ankle] = (raise * pose.world[ankle]).normalized();
+  }
+  const Vec3 target = positions_[hip] + wanted * (reach / std::max(wanted.norm(), reach));
+  const Vec3 hint = hinge_hint(thigh, shin, pose.world[hip] * Vec3::UnitZ());
+  reach_with_two_bones(skeleton, ankle, target, hint, positions_, pose.world);
 }
 
 void FootLock::move(const Placement& placement) {

@@ -42,6 +42,9 @@ struct Body {
   [[nodiscard]] float heading(std::span<const Vec3> positions) const;
   // The ankle or wrist that `joint` is or hangs from, if it has two bones above it.
   [[nodiscard]] std::optional<int> limb_end(int joint) const;
+  [[nodiscard]] bool is_in_leg(int joint) const {
+    return skeleton.is_within(joint, left_hip) || skeleton.is_within(joint, right_hip);
+  }
   [[nodiscard]] bool can_be_cleaned_up() const {
     return humanoid && limb_end(feet[0]) == feet[0] && limb_end(feet[2]) == feet[2];
   }

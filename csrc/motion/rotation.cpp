@@ -1,9 +1,20 @@
 #include "motion/rotation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 namespace ardy {
+
+float longest(std::span<const Vec3> vectors) {
+  float squared = 0;
+  for (const Vec3& vector : vectors) squared = std::max(squared, vector.squaredNorm());
+  return std::sqrt(squared);
+}
+
+float angle_between(const Vec3& one, const Vec3& other) {
+  return std::atan2(one.cross(other).norm(), one.dot(other));
+}
 
 // Most angles are in range, and a live character's tick would otherwise fetch the maths library for this
 // alone.

@@ -2,12 +2,18 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <span>
 
 namespace ardy {
 
 using Vec3 = Eigen::Vector3f;
 // Unaligned, so that a caller's float array can be viewed as quaternions.
 using Quat = Eigen::Quaternion<float, Eigen::DontAlign>;
+
+// The length of the longest.
+float longest(std::span<const Vec3> vectors);
+
+float angle_between(const Vec3& one, const Vec3& other);
 
 // The same angle, from -pi to pi.
 double wrapped(double angle);

@@ -4,6 +4,24 @@
 #include <cmath>
 
 namespace ardy {
+namespace {
+
+constexpr float kHintShare = 0.05F;  // of the upper bone's length
+
+}  // namespace
+
+float reach_at_bend(const Vec3& upper, const Vec3& lower, float bend) {
+  const float cosine = std::cos(std::clamp(bend, 0.0F, static_cast<float>(EIGEN_PI)));
+  return std::sqrt(
+      std::max(upper.squaredNorm() + lower.squaredNorm() + 2 * upper.norm() * lower.norm() * cosine, 0.0F));
+}
+
+Vec3 hinge_hint(const Vec3& upper, const Vec3& lower, const Vec3& forward) {
+  const Vec3 axis = (upper + lower).normalized();
+  const Vec3 direction = upper.normalized();
+  const float backward = std::max(0.0F, (direction.dot(axis) * axis - direction).dot(forward));
+  return (1 + 2 * backward / kHintShare) * forward;
+}
 
 void reach_with_two_bones(const Limb& limb, const Vec3& target, const Vec3& bend_hint,
                           std::span<const Vec3> positions, std::span<Quat> world) {
@@ -19,7 +37,7 @@ void reach_with_two_bones(const Limb& limb, const Vec3& target, const Vec3& bend
                                  upper_length + lower_length);
   const Vec3 axis = (upper + lower).normalized();
   // A little of the hint keeps the bend's side defined as the limb straightens.
-  const Vec3 pole = upper + 0.05F * upper_length * bend_hint;
+  const Vec3 pole = upper + kHintShare * upper_length * bend_hint;
   const Vec3 side = swing_between(axis, to_target) * (pole - pole.dot(axis) * axis).normalized();
   const float along =
       (reach * reach + upper_length * upper_length - lower_length * lower_length) / (2 * reach);

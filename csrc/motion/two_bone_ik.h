@@ -10,6 +10,13 @@ struct Limb {
   int top, middle, end;
 };
 
+// How far two bones of these lengths reach with `bend` radians between them; 0 is straight.
+float reach_at_bend(const Vec3& upper, const Vec3& lower, float bend);
+
+// A hint that makes a middle joint which is bent against `forward`, as a knee cannot be, bend as much with
+// it.
+Vec3 hinge_hint(const Vec3& upper, const Vec3& lower, const Vec3& forward);
+
 // Turns the top and middle joints so that the end comes as near to `target` as the bones allow.
 // `bend_hint` is where the middle joint should point, in world space, if the limb is straight.
 // Only those two entries of `world` change, so `positions` is stale afterwards.

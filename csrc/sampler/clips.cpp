@@ -80,7 +80,7 @@ void generate_clips(const Model& model, const SamplingOptions& sampling, const S
         sample.made.write(first, std::span(sample.window).first(made - first));
         for (Frame frame = sent; frame < ready; ++frame) {
           pose = sample.made[frame];
-          if (script.cleanup && info.body.can_be_cleaned_up()) {
+          if (script.cleans_up(info)) {
             const auto moment = Cleanup::next_moment(constraints, frame);
             sample.cleanup.apply(constraints, frame,
                                  moment && *moment < made ? &sample.made[*moment] : nullptr, pose);

@@ -155,10 +155,12 @@ void Crowd::set_prompt(Member member, std::vector<float> embedding) {
   check_text(info(), embedding);
   auto prompts = std::make_shared<const Timeline>(Timeline{{0, std::move(embedding)}});
   Player& receiver = player(member);
+  // Only this thread writes the orders, so it may read them without the lock.
+  if (*receiver.channel().orders.prompts == *prompts) return;
+  receiver.expect_new_prompt();
   command(receiver, [&](Orders& orders) {
-    const bool changed = *std::exchange(orders.prompts, prompts) != *prompts;
-    if (changed) receiver.expect_new_prompt();
-    return changed;
+    orders.prompts.swap(prompts);
+    return true;
   });
 }
 

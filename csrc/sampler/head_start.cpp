@@ -8,7 +8,9 @@
 namespace ardy {
 namespace {
 
-constexpr float kVisibleMove = 0.0105F;  // metres
+constexpr float kVisibleMove = 0.0103F;  // metres
+constexpr float kAimedMove = 0.0107F;
+constexpr int kRounds = 3;
 
 }  // namespace
 
@@ -35,9 +37,7 @@ void HeadStart::find_moves(std::vector<Vec3>& moves) {
   skeleton.positions_from_world(Vec3::Zero(), poses_[0].world, positions_);
   for (int joint = 0; joint < skeleton.size(); ++joint) {
     // Clean-up may hold a leg where it is.
-    const bool in_leg =
-        skeleton.is_within(joint, body_.left_hip) || skeleton.is_within(joint, body_.right_hip);
-    moves[joint] = in_leg ? Vec3::Zero() : Vec3(moves[joint] - positions_[joint]);
+    moves[joint] = body_.is_in_leg(joint) ? Vec3::Zero() : Vec3(moves[joint] - positions_[joint]);
   }
 }
 
@@ -50,25 +50,23 @@ void HeadStart::give(const Plan& plan, Frame frame, const Placement& placement, 
     poses_[1] = plan.frames[from];
     for (Pose& pose : poses_) placement.move(pose);
   };
-  const auto shorter = [](const Vec3& one, const Vec3& other) {
-    return one.squaredNorm() < other.squaredNorm();
-  };
+  seams_[0].relax(seam_frames);
+  // Joints move in arcs, so one push may fall short.
+  for (int round = 0; round < kRounds; ++round) {
+    take(frame);
+    seams_[1] = seam;
+    seams_[1].relax(seam_frames);
+    for (const int each : {0, 1}) seams_[each].apply(poses_[each]);
+    find_moves(soon_);
+    if (longest(soon_) >= kVisibleMove) return;
 
-  take(frame);
-  seams_[1] = seam;
-  for (const int each : {0, 1}) {
-    seams_[each].relax(seam_frames);
-    seams_[each].apply(poses_[each]);
+    take(last);
+    find_moves(later_);
+    const auto leading = std::ranges::max_element(later_, {}, &Vec3::squaredNorm) - later_.begin();
+    const float lacking = kAimedMove - soon_[leading].dot(later_[leading].normalized());
+    // Plans that will hardly differ give no direction to lean in.
+    seam.push(poses_[0], poses_[1], lacking / std::max(later_[leading].norm(), lacking / 2), seam_frames);
   }
-  find_moves(soon_);
-  if (std::ranges::max(soon_, shorter).norm() >= kVisibleMove) return;
-
-  take(last);
-  find_moves(later_);
-  const auto leading = std::ranges::max_element(later_, shorter) - later_.begin();
-  const float lacking = kVisibleMove - soon_[leading].dot(later_[leading].normalized());
-  // Plans that will hardly differ give no direction to lean in.
-  seam.push(poses_[0], poses_[1], lacking / std::max(later_[leading].norm(), lacking / 2), seam_frames);
 }
 
 }  // namespace ardy

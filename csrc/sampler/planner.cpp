@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "motion/cleanup.h"
-#include "sampler/join_smoother.h"
+#include "sampler/expected_peak.h"
 
 namespace ardy {
 namespace {
@@ -22,15 +22,14 @@ struct Planner::Character {
       : channel(std::move(its_channel)),
         router(channel->script.router(info)),
         constraints(info.body.skeleton.size(), info.fps),
-        plan(std::move(empty)),
-        joins(info) {}
+        plan(std::move(empty)) {}
 
   std::shared_ptr<Channel> channel;
   Router router;
   Orders orders;
   ConstraintSet constraints;  // the orders', in the generator's space
   Plan plan;
-  JoinSmoother joins;
+  ExpectedPeak peak;
   size_t windows = 0;
   int kept = 0;  // tokens of the window in progress
   Frame replanned_at = -1;
@@ -43,9 +42,14 @@ Planner::Planner(const Model& model, const SamplingOptions& sampling, int capaci
       furthest_lead_(kShortestLead + info_.window_frames()),
       characters_(capacity),
       windows_(std::min(capacity, kLargestBatch),
-               std::vector(info_.window_frames(), Pose(info_.body.skeleton.size()))) {
-  const int rewind_tokens = (furthest_lead_ + info_.window_frames()) / info_.frames_per_token + 2;
-  generator_ = model.generator({sampling, capacity, static_cast<int>(windows_.size()), rewind_tokens, true});
+               std::vector(info_.window_frames(), Pose(info_.body.skeleton.size()))),
+      generator_(model.generator(
+          {.sampling = sampling,
+           .characters = capacity + 1,  // the last one rehearses
+           .batch = static_cast<int>(windows_.size()),
+           .rewind_tokens = (furthest_lead_ + info_.window_frames()) / info_.frames_per_token + 2,
+           .live = true})),
+      rehearsal_(info_, *generator_, capacity) {
   waiting_.reserve(capacity);
   requests_.reserve(windows_.size());
 }
@@ -74,9 +78,11 @@ void Planner::follow_orders(Character& character, int state) {
     if (channel.orders.revision == character.orders.revision) return;
     if (timed_ && character.replans == kReplansPerFrame) return;
     if (character.orders.prompts && *character.orders.prompts != *channel.orders.prompts)
-      character.joins.new_prompt_at(playhead);
+      character.peak.new_prompt_at(playhead);
     character.orders = channel.orders;
   }
+  character.peak.allow_for(character.orders, channel.clock + static_cast<double>(playhead) / info_.fps);
+  channel.expected_peak = character.peak.value();
   character.constraints = *character.orders.constraints;
   character.constraints.move(character.orders.placement.inverse());
   character.replanned_at = playhead;
@@ -111,7 +117,6 @@ void Planner::accept(Character& character, const WindowRequest& request) {
   const int frames = character.kept * info_.frames_per_token;
   plan.frames.write(plan.end, request.frames.first(frames));
   plan.end += frames;
-  if (character.channel->script.cleanup) character.joins.smooth(plan, plan.end - frames);
   if (character.kept < info_.window_tokens)
     generator_->rewind(request.character, plan.end / info_.frames_per_token);
 
@@ -124,6 +129,24 @@ void Planner::accept(Character& character, const WindowRequest& request) {
   draft.end = plan.end;
   draft.revision = plan.revision;
   character.channel->plans.publish();
+}
+
+bool Planner::rehearse() {
+  // On a slow model a rehearsal would hold up the next command.
+  if (batch_frames_ > 1) return false;
+  for (const auto& character : characters_) {
+    if (!character || !character->peak.awaits_rehearsal() || !character->channel->script.cleans_up(info_))
+      continue;
+    const std::span<const float> text = character->orders.prompts->back().embedding;
+    const std::optional<float> peak = rehearsal_.usual_peak(text);
+    if (!peak) {
+      rehearsal_.work_towards(text);
+      return true;
+    }
+    character->peak.set_rehearsed(*peak);
+    character->channel->expected_peak = character->peak.value();
+  }
+  return false;
 }
 
 bool Planner::work() {
@@ -139,7 +162,7 @@ bool Planner::work() {
     const Frame ahead = character->plan.end - character->channel->playhead;
     if (ahead < lead) waiting_.emplace_back(ahead, state);
   }
-  if (waiting_.empty()) return false;
+  if (waiting_.empty()) return rehearse();
 
   const auto started = std::chrono::steady_clock::now();
   std::sort(waiting_.begin(), waiting_.end());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sampler/channel.h"
+#include "sampler/rehearsal.h"
 
 namespace ardy {
 
@@ -20,7 +21,7 @@ class Planner {
   // There must be room: fewer than `capacity` characters that are not gone.
   void admit(std::shared_ptr<Channel> channel);
 
-  // Runs one batch. False if nobody needed one.
+  // Runs one batch, or with time to spare a window of a rehearsal. False if there was nothing to do.
   bool work();
 
  private:
@@ -29,16 +30,18 @@ class Planner {
   void follow_orders(Character& character, int state);
   WindowRequest prepare(Character& character, int state, std::span<Pose> window);
   void accept(Character& character, const WindowRequest& request);
+  bool rehearse();
 
   const ModelInfo& info_;
   bool timed_;
   int furthest_lead_;
-  std::unique_ptr<Generator> generator_;
   double batch_frames_ = 0;                             // how long a batch takes, smoothed
   std::vector<std::unique_ptr<Character>> characters_;  // by the generator's index; null where free
   std::vector<std::pair<Frame, int>> waiting_;
   std::vector<std::vector<Pose>> windows_;
   std::vector<WindowRequest> requests_;
+  std::unique_ptr<Generator> generator_;
+  Rehearsal rehearsal_;
 };
 
 }  // namespace ardy

@@ -31,7 +31,13 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Constrai
       changes_(info.body.skeleton.size()),
       seam_(info.body.skeleton.size()),
       cleanup_(info.body),
+      limiter_(info.body, info.fps),
       head_start_(info.body) {}
+
+void Player::expect_new_prompt() {
+  head_start_.expect(channel_->plans.latest());
+  limiter_.begin_change();
+}
 
 void Player::expect_new_goal() {
   // A goal that is renewed on every tick is already being followed, and nudges would only shake the body.
@@ -56,16 +62,19 @@ void Player::take_frame() {
   } else {
     coast();
   }
+  Pose& earlier = scratch_[1];
+  std::swap(earlier, before_);
   std::swap(before_, after_);
   after_ = raw_;
   seam_.relax(kSeamFrames);
   seam_.apply(after_);
-  if (channel_->script.cleanup && info_.body.can_be_cleaned_up()) {
+  if (channel_->script.cleans_up(info_)) {
     const auto moment = Cleanup::next_moment(constraints_, frame);
     const Pose* at_moment = nullptr;
     if (moment && *moment < plan.end)
       at_moment = *moment == frame ? &after_ : &placed(plan, *moment, scratch_[0]);
     cleanup_.apply(constraints_, frame, at_moment, after_);
+    limiter_.apply(earlier, before_, channel_->expected_peak, after_, seam_);
   }
   if (taken_++ == 0) before_ = after_;
   if (recording_) recording_->frames.push_back(after_);
@@ -74,14 +83,12 @@ void Player::take_frame() {
 float Player::velocity_change(const Pose& fresh, const Pose& fresh_before) {
   const Skeleton& skeleton = info_.body.skeleton;
   changes_[0] = ((fresh.root - fresh_before.root) - (raw_.root - raw_before_.root)).cast<float>();
-  float largest = changes_[0].norm();
   for (int joint = 1; joint < skeleton.size(); ++joint) {
     const int parent = skeleton.parent(joint);
     const auto bone = [&](const Pose& pose) -> Vec3 { return pose.world[parent] * skeleton.offset(joint); };
     changes_[joint] = changes_[parent] + bone(fresh) - bone(fresh_before) - bone(raw_) + bone(raw_before_);
-    largest = std::max(largest, changes_[joint].norm());
   }
-  return largest * static_cast<float>(info_.fps);
+  return longest(changes_) * static_cast<float>(info_.fps);
 }
 
 void Player::take_generated(const Plan& plan) {
@@ -126,6 +133,7 @@ void Player::move(const Placement& placement) {
   for (Pose* pose : {&raw_before_, &raw_, &before_, &after_, &shown_}) placement.move(*pose);
   seam_.turn(placement.rotation());
   cleanup_.move(placement);
+  limiter_.move(placement);
 }
 
 void Player::start_recording() {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 
+#include "motion/change_limiter.h"
 #include "motion/cleanup.h"
 #include "sampler/channel.h"
 #include "sampler/head_start.h"
@@ -31,7 +32,7 @@ class Player {
   void show(double seconds);
 
   // Call one of these just before the planner is told.
-  void expect_new_prompt() { head_start_.expect(channel_->plans.latest()); }
+  void expect_new_prompt();
   void expect_new_goal();
 
   // Moves the character, and all that it is about to do, without a seam.
@@ -77,6 +78,7 @@ class Player {
   std::vector<Vec3> changes_;
   PoseOffset seam_;
   Cleanup cleanup_;
+  ChangeLimiter limiter_;
   std::optional<Recording> recording_;
   HeadStart head_start_;
 };

@@ -20,6 +20,9 @@ struct Script {
   bool route = true;  // lead the root to sparse goals, if the model family asks for that
 
   [[nodiscard]] Start start() const { return {seed, position, heading, past}; }
+  [[nodiscard]] bool cleans_up(const ModelInfo& info) const {
+    return cleanup && info.body.can_be_cleaned_up();
+  }
   [[nodiscard]] RouteStart route_start() const;
   // Empty past the last window that `noise` covers.
   [[nodiscard]] std::span<const float> noise_of(const ModelInfo& info, size_t window) const;

@@ -66,6 +66,39 @@ TEST_CASE("planted feet stay put and above the floor while the body drifts") {
   }
 }
 
+// With the left thigh and shin swung back by these angles, and that foot flat on the floor.
+Pose stepping(float thigh, float shin) {
+  Pose pose = standing();
+  pose.world[body().left_hip] = rotation_from_vector({thigh, 0, 0});
+  pose.world[body().left_hip + 1] = rotation_from_vector({shin, 0, 0});
+  pose.root.y() += body().skeleton.rest_position(body().feet[0]).y() - positions_of(pose)[body().feet[0]].y();
+  return pose;
+}
+
+TEST_CASE("a foot that is held behind the body goes up on its toe, and the knee keeps its bend") {
+  const int hip = body().left_hip;
+  FootLock lock(body());
+  Pose pose = stepping(0.2F, 0.6F);
+  const std::vector<Vec3> planted = positions_of(pose);
+  lock.apply(pose, std::nullopt);
+  pose = stepping(0.2F, 0.6F);
+  pose.root.z() += 0.04;
+  lock.apply(pose, std::nullopt);
+
+  const std::vector<Vec3> held = positions_of(pose);
+  CHECK((held[body().feet[1]] - planted[body().feet[1]]).norm() < 1e-3);
+  CHECK(held[body().feet[0]].y() > planted[body().feet[0]].y() + 0.005);
+  CHECK(angle_between(held[hip + 1] - held[hip], held[hip + 2] - held[hip + 1]) > 0.35);
+}
+
+TEST_CASE("a knee that is bent a little backwards folds forwards when its foot is lifted out of the floor") {
+  Pose pose = stepping(0.1F, -0.1F);
+  pose.root.y() -= 0.03;
+  FootLock(body()).apply(pose, std::nullopt);
+  const std::vector<Vec3> at = positions_of(pose);
+  CHECK(at[body().left_hip + 1].z() > at[body().left_hip].z() + 0.05);
+}
+
 TEST_CASE("clean-up eases a hand onto its target and lets go again") {
   const int hand = body().skeleton.index("RightHand");
   const Place target(-0.55, 1.25, 0.2);
