@@ -11,7 +11,7 @@ constexpr double kChangeSeconds = 1.5;
 constexpr size_t kRememberedSeconds = 2;
 constexpr double kShortestPastSeconds = 0.5;  // any less says little about the old action
 constexpr float kHeadroom = 1.25F;
-constexpr float kLowestLimit = 4.5F;  // m/s², so that a command can move a joint 1 cm in one frame
+constexpr float kLowestLimit = 2.8F;  // m/s²; under this, going from one still pose to another drags
 // A fast limb exceeds a low limit just by swinging on, and must not be left to do that.
 constexpr float kLeastShare = 0.2F;
 constexpr float kCoastShare = 0.85F;  // of the last step; all of it would make a held limb overshoot
@@ -30,9 +30,9 @@ ChangeLimiter::ChangeLimiter(const Body& body, int fps)
       wanted_accelerations_(body.skeleton.size()),
       positions_(body.skeleton.size()) {}
 
-void ChangeLimiter::begin_change() {
+void ChangeLimiter::begin_change(float least_limit) {
   if (frames_ < 2 + std::llround(kShortestPastSeconds * fps_)) return;
-  old_peak_ = std::ranges::max(peaks_);
+  least_limit_ = std::max({least_limit, kLowestLimit, kHeadroom * std::ranges::max(peaks_)});
   until_ = frames_ + std::llround(kChangeSeconds * fps_);
 }
 
@@ -87,7 +87,7 @@ void ChangeLimiter::keep_to_the_floor(Pose& pose) {
 
 void ChangeLimiter::apply(const Pose& earlier, const Pose& last, float new_peak, Pose& pose,
                           PoseOffset& lag) {
-  const float limit = std::max(kHeadroom * std::max(old_peak_, new_peak), kLowestLimit);
+  const float limit = std::max(kHeadroom * new_peak, least_limit_);
   if (frames_ < until_ && longest(meter_.probe(pose)) > limit) {
     wanted_ = pose;
     blend_poses(earlier, last, 1 + kCoastShare, coasted_);

@@ -15,8 +15,8 @@ class ChangeLimiter {
   // `body` must outlive this.
   ChangeLimiter(const Body& body, int fps);
 
-  // The action changes from the next frame on.
-  void begin_change();
+  // The action changes from the next frame on. The limit will be at least `least_limit`, in m/s².
+  void begin_change(float least_limit);
   // Call for every frame, with the two before it. `new_peak` is the acceleration that is usual in the new
   // action, in m/s²; infinity lifts the limit. What `pose` is held back by is added to `lag`, for the caller
   // to ease out.
@@ -39,7 +39,7 @@ class ChangeLimiter {
   std::vector<float> peaks_;  // of the latest frames, as a ring
   std::int64_t frames_ = 0;
   std::int64_t until_ = 0;
-  float old_peak_ = 0;
+  float least_limit_ = 0;
   Pose wanted_, coasted_, held_;
   std::vector<Vec3> wanted_accelerations_, positions_;
 };

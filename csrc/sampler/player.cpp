@@ -35,13 +35,13 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Constrai
       head_start_(info.body) {}
 
 void Player::expect_new_prompt() {
-  head_start_.expect(channel_->plans.latest());
-  limiter_.begin_change();
+  head_start_.expect(channel_->plans.latest(), phase_);
+  limiter_.begin_change(head_start_.acceleration(info_.fps));
 }
 
 void Player::expect_new_goal() {
   // A goal that is renewed on every tick is already being followed, and nudges would only shake the body.
-  if (next_ - last_seam_ >= kSeamFrames) head_start_.expect(channel_->plans.latest());
+  if (next_ - last_seam_ >= kSeamFrames) head_start_.expect(channel_->plans.latest(), phase_);
 }
 
 bool Player::needs_frame(double seconds) const {
@@ -97,10 +97,10 @@ void Player::take_generated(const Plan& plan) {
     const Pose& fresh_before = placed(plan, next_ - 2, scratch_[1]);
     const float sudden = kSuddenChange / std::max(velocity_change(fresh, fresh_before), kSuddenChange);
     last_seam_ = next_;
-    head_start_.remember(seam_);
+    head_start_.begin(seam_);
     seam_.absorb(raw_, raw_before_, fresh, fresh_before, coasting_ ? 1 : 1 - sudden);
-    head_start_.give(plan, next_, placement_, kSeamFrames, seam_);
   }
+  head_start_.give(plan, next_, placement_, kSeamFrames, seam_);
   revision_ = plan.revision;
   coasting_ = false;
   placed(plan, next_ - 1, raw_before_);
@@ -122,7 +122,8 @@ void Player::show(double seconds) {
   const Place root = shown_.root;
   const float heading = shown_.heading;
   const double share = (seconds - joined_) * info_.fps - static_cast<double>(taken_ - 2);
-  blend_poses(before_, after_, static_cast<float>(std::clamp(share, 0.0, 1.0)), shown_);
+  phase_ = static_cast<float>(std::clamp(share, 0.0, 1.0));
+  blend_poses(before_, after_, phase_, shown_);
   if (!std::exchange(has_shown_, true)) return;
   root_delta_ = (shown_.root - root).cast<float>();
   heading_delta_ = static_cast<float>(wrapped(shown_.heading - heading));

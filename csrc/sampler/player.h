@@ -71,6 +71,7 @@ class Player {
   Pose raw_before_, raw_;  // the last two generated frames, in the world
   Pose before_, after_;    // the same, finished
   Pose shown_;
+  float phase_ = 1;  // how far `shown_` is from `before_` to `after_`
   std::array<Pose, 2> scratch_;
   bool has_shown_ = false;
   Vec3 root_delta_ = Vec3::Zero();
