@@ -12,6 +12,8 @@ constexpr double kAcceleration = 7;     // m/s²
 constexpr double kTurnRate = 4;         // rad/s
 constexpr double kSlowestTravel = 0.1;  // m/s
 constexpr double kFastestRun = 6;
+// A route to a joint's goal aims this far into its reach, or a body in motion would arrive at full stretch.
+constexpr double kAimedReach = 0.5;
 
 // The distance, in steps, that a step which fades evenly to nothing over `fade` frames covers in `frames`.
 double coasted(double frames, double fade) {
@@ -75,7 +77,7 @@ std::optional<Router::Stop> Router::next_stop(const ConstraintSet& constraints, 
   return std::nullopt;
 }
 
-// The nearest place for the root from which `joint` can get to its goal in comfort.
+// A place for the root from which `joint` can get to its goal in comfort: where it is, if that will do.
 Ground Router::within_reach(int joint, const RouteStart& at) const {
   const Skeleton& skeleton = body_.skeleton;
   const Place target = goal_.world_position(joint);
@@ -92,7 +94,8 @@ Ground Router::within_reach(int joint, const RouteStart& at) const {
   }
   const Ground beside = ground_of(pivot - skeleton.offset(0).cast<double>()) * (end ? 1 : 0);
   const Ground gap = ground_of(target) - at.position - turned(beside, at.heading);
-  return gap.norm() <= radius ? at.position : Ground(at.position + gap * (1 - radius / gap.norm()));
+  return gap.norm() <= radius ? at.position
+                              : Ground(at.position + gap * (1 - kAimedReach * radius / gap.norm()));
 }
 
 // The present step fades into the one constant step that arrives on time.
