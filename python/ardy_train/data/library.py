@@ -10,7 +10,7 @@ from ardy_rt import ArdyError
 from ardy_rt.skeleton import Floats
 from ardy_train.data.clip import Clip, rate, to_heading_frame
 from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus
-from ardy_train.data.measures import Measures
+from ardy_train.data.measures import Measures, joint_accelerations
 from ardy_train.humanoid import FPS, HUMANOID
 
 Indices = NDArray[np.int64]
@@ -61,8 +61,7 @@ def _match_features(clip: Clip) -> Floats:
 
 def _peak_accelerations(clip: Clip) -> Floats:
     """[T] m/s²: the most that any joint shows within half a second."""
-    accelerations = np.linalg.norm(np.diff(clip.positions, 2, axis=0), axis=-1).max(axis=1) * FPS**2
-    return np.asarray(maximum_filter1d(np.pad(accelerations, 1), FPS + 1), np.float32)
+    return np.asarray(maximum_filter1d(np.pad(joint_accelerations(clip.positions), 1), FPS + 1), np.float32)
 
 
 class Library:

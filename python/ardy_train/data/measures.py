@@ -8,6 +8,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ardy_rt.skeleton import Floats
 from ardy_train.data.clip import Clip, rate, smooth, to_heading_frame
+from ardy_train.humanoid import FPS
 
 Mask = NDArray[np.bool_]
 
@@ -19,6 +20,11 @@ def within(values: Floats, low: float, high: float) -> Mask:
 def around(mask: Mask, before: int, after: int) -> Mask:
     """`mask` widened by `before` frames into the past and `after` frames into the future."""
     return np.convolve(mask, np.ones(before + after + 1))[before : before + len(mask)] > 0
+
+
+def joint_accelerations(positions: Floats) -> Floats:
+    """[T - 2] m/s²: the most that any of the joints [T, J, 3] shows."""
+    return np.linalg.norm(np.diff(positions, 2, axis=0), axis=-1).max(axis=1) * FPS**2
 
 
 class Measures:
