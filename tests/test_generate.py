@@ -136,6 +136,14 @@ def test_bad_arguments_name_the_cause(model, arguments, cause):
         model.generate(**{"prompt": "walk", **arguments})
 
 
+def test_a_keyframe_refuses_a_pose_of_as_many_other_joints(model):
+    walk, ours = model.generate("walk", 1, seed=0), model.skeleton
+    theirs = ardy_rt.Skeleton([ours.names[0], *ours.names[:0:-1]], ours.parents, ours.offsets)
+    pose = ardy_rt.Motion(theirs, walk.fps, walk.root_positions, walk.rotations, walk.contacts).pose_at(0.5)
+    with pytest.raises(ArdyError, match="not on this model's skeleton"):
+        model.generate("walk", 2, constraints=[Keyframe(1, pose)])
+
+
 def test_sampling_a_stored_prompt_imports_nothing_heavy():
     script = "import sys, ardy_rt; ardy_rt.load(backend='cpu').generate('walk'); print(*sys.modules)"
     modules = subprocess.run(

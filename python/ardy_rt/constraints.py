@@ -71,6 +71,10 @@ class Keyframe(Constraint):
             raise ArdyError(
                 f"a keyframe needs a Pose, such as motion.pose_at(1.0), not {type(self.pose).__name__}"
             )
+        if isinstance(self.pose, Pose) and self.pose.names not in (None, tuple(body.skeleton.names)):
+            raise ArdyError(
+                "a keyframe's pose is not on this model's skeleton: take it from motion.retarget(model.skeleton)"
+            )
         joints = len(body.skeleton)
         root = numbers("a keyframe's joint positions", self.pose.positions, joints, 3)[0]
         local = numbers("a keyframe's rotations", self.pose.rotations, joints, 4)

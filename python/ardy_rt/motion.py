@@ -28,6 +28,7 @@ class Pose:
     positions: Floats
     rotations: Floats
     contacts: NDArray[np.bool_]
+    names: tuple[str, ...] | None = None  # of the joints, if known
 
 
 class Motion:
@@ -102,7 +103,9 @@ class Motion:
         root = resampling.linear(self.root_positions, np.array([place]))
         rotations = resampling.spherical(self.rotations, np.array([place])).astype(np.float32)
         positions, _ = self.skeleton.forward_kinematics(root, rotations)
-        return Pose(positions[0], rotations[0], self.contacts[round(place)].copy())
+        return Pose(
+            positions[0], rotations[0], self.contacts[round(place)].copy(), tuple(self.skeleton.names)
+        )
 
     def retarget(self, rig: Rig | Skeleton) -> "Motion":
         """The same motion on another humanoid, with its travel scaled by leg length and its feet kept planted."""
