@@ -144,7 +144,8 @@ def first_strike(model: Model) -> None:
     for prompt in ("punch", "kick"):
         shares = [peak_speed(prompt, seed, True) / peak_speed(prompt, seed, False) for seed in range(48)]
         print(
-            f"a first {prompt}'s peak speed, over that without clean-up: mean {np.mean(shares):.2f}, least {min(shares):.2f}"
+            f"a first {prompt}'s peak speed, over that without clean-up: "
+            f"mean {np.mean(shares):.2f}, least {min(shares):.2f}"
         )
 
 

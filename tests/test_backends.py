@@ -104,6 +104,17 @@ def test_a_crowds_worker_thread_gives_the_cpu_backends_motion(runner, model):
         np.testing.assert_allclose(play(on_graphs), play(model), atol=1e-3)
 
 
+def test_a_change_of_prompt_is_held_back_as_on_the_cpu_backend(runner, model):
+    def play(model):
+        with model.stream("stand still", seed=3, realtime=False) as stream:
+            stream.advance(2)
+            stream.set_prompt("bow")
+            return stream.advance(0.3).positions
+
+    # Left alone, the hands would be over 10 cm further on.
+    np.testing.assert_allclose(play(load_on_runner(DEFAULT_MODEL, runner)), play(model), atol=0.01)
+
+
 def test_a_process_exits_cleanly_with_a_stream_still_running():
     script = (
         "import ardy_rt; stream = ardy_rt.load(backend='onnxruntime').stream('walk'); stream.advance(0.5)"

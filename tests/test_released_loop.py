@@ -244,6 +244,18 @@ def test_a_stream_is_the_single_steps(released):
     np.testing.assert_allclose(played, expected[1:], atol=1e-4)
 
 
+def test_rehearsing_one_members_new_prompt_leaves_the_others_alone(on_cpu):
+    def play(command):
+        with on_cpu.crowd(2, TEXTS[0], seed=0, steps=2, realtime=False, capacity=2) as crowd:
+            crowd.advance(1)
+            command(crowd[0])
+            return crowd.advance(3).positions
+
+    changed, unchanged = play(lambda member: member.set_prompt(TEXTS[1])), play(lambda member: None)
+    assert np.abs(changed[0] - unchanged[0]).max() > 0.01
+    np.testing.assert_array_equal(changed[1], unchanged[1])
+
+
 def test_a_crowd_takes_commands(on_cpu):
     with on_cpu.crowd(3, TEXTS[0], seed=0, steps=2, realtime=False) as crowd:
         crowd[0].steer(velocity=(0, 2))
