@@ -38,7 +38,7 @@ void Cleanup::apply(const ConstraintSet& constraints, Frame frame, const Pose* a
     solved_ = *at_moment;
     if (solve()) release_feet_in = frames;
     offset_.approach(*at_moment, solved_, frames);
-  } else if (constraints.goal_at(frame, goal_) && goal_.ground) {
+  } else if (constraints.next_frame(frame, frame + 1) && constraints.goal_at(frame, goal_) && goal_.ground) {
     offset_.relax(kRelaxFrames, pull_to(*goal_.ground, pose).cast<float>(), kPathFrames);
   } else {
     offset_.relax(kRelaxFrames);

@@ -11,20 +11,28 @@ namespace {
 constexpr float kFurthestHold = 0.16F;  // metres; past this a foot slides, as the leg would look wrenched
 constexpr int kReleaseFrames = 5;
 constexpr float kSoleGive = 0.005F;
-// A nearly straight knee would snap to gain a few millimetres. So it keeps this share of its bend, and is
-// never straightened past this angle.
-constexpr float kKeptBend = 0.9F;
-constexpr float kLeastBend = 0.2F;
+// A nearly straight knee would snap to gain a few millimetres. So it keeps this share of its fold, which is
+// one less the cosine of its bend, and is never straightened past this one.
+constexpr float kKeptFold = 0.81F;
+constexpr float kLeastFold = 0.02F;
 constexpr float kMostHeelRaise = 0.35F;  // radians
+
+float easy_reach(const Vec3& thigh, const Vec3& shin) {
+  const float lengths = thigh.norm() * shin.norm();
+  const float fold = lengths - thigh.dot(shin);
+  const float least = std::min(std::max(kLeastFold * lengths, kKeptFold * fold), fold);
+  return std::sqrt((thigh + shin).squaredNorm() + 2 * (fold - least));
+}
 
 // The turn about the toe that brings the ankle within `reach` of the hip. Both count from the toe.
 Quat heel_raise(const Vec3& ankle, const Vec3& hip, float reach) {
   const Vec3 axis = ankle.cross(hip);
   if (axis.norm() < 1e-5F) return Quat::Identity();
-  const float cosine =
-      (ankle.squaredNorm() + hip.squaredNorm() - reach * reach) / (2 * ankle.norm() * hip.norm());
-  const float angle = angle_between(ankle, hip) - std::acos(std::clamp(cosine, -1.0F, 1.0F));
-  return rotation_from_vector(std::clamp(angle, 0.0F, kMostHeelRaise) * axis.normalized());
+  const float along = (ankle.squaredNorm() + hip.squaredNorm() - reach * reach) / (2 * hip.norm());
+  const float across = std::sqrt(std::max(ankle.squaredNorm() - along * along, 0.0F));
+  const Quat raise = swing_between(ankle, along * hip.normalized() + across * hip.cross(axis).normalized());
+  const Quat most = rotation_from_vector(kMostHeelRaise * axis.normalized());
+  return raise.w() < most.w() ? most : raise;
 }
 
 }  // namespace
@@ -77,8 +85,7 @@ void FootLock::bend_leg(int side, Pose& pose) {
   }
   const Vec3 thigh = positions_[knee] - positions_[hip];
   const Vec3 shin = positions_[ankle] - positions_[knee];
-  const float bend = angle_between(thigh, shin);
-  const float reach = reach_at_bend(thigh, shin, std::clamp(kLeastBend, kKeptBend * bend, bend));
+  const float reach = easy_reach(thigh, shin);
   Vec3 wanted = thigh + shin + offsets_[side].value + lift * Vec3::UnitY();
   if (wanted.norm() > reach) {
     // A foot that is held behind the body goes up on its toe, as in a real step.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "motion/two_bone_ik.h"
-
 namespace ardy {
 namespace {
 
@@ -50,11 +48,14 @@ Quat eased_tilt(const Quat& turn, const Sole& source, const Sole& target, float 
 Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted) {
   const Vec3 thigh = stride.knee - stride.hip;
   const Vec3 shin = stride.ankle - stride.knee;
-  const float bend = angle_between(thigh, shin);
-  const float reach = std::max(std::min(wanted.norm(), reach_at_bend(thigh, shin, bend - kMostKneeChange)),
-                               reach_at_bend(thigh, shin, bend + kMostKneeChange));
-  const float height =
-      std::sqrt(std::max(0.0F, reach * reach - static_cast<float>(flat(wanted).squaredNorm())));
+  const float bend = std::atan2(thigh.cross(shin).norm(), thigh.dot(shin));
+  const auto reach = [&](float angle) {
+    const float cosine = std::cos(std::clamp(angle, 0.0F, static_cast<float>(EIGEN_PI)));
+    return thigh.squaredNorm() + shin.squaredNorm() + 2 * thigh.norm() * shin.norm() * cosine;
+  };
+  const float squared =
+      std::max(std::min(wanted.squaredNorm(), reach(bend - kMostKneeChange)), reach(bend + kMostKneeChange));
+  const float height = std::sqrt(std::max(0.0F, squared - static_cast<float>(flat(wanted).squaredNorm())));
   // Height does little for the reach of a leg that lies level.
   const float steepness = ramp(std::abs(wanted.normalized().y()), 0.3F, 0.7F);
   return {wanted.x(), std::lerp(wanted.y(), std::copysign(height, wanted.y()), steepness), wanted.z()};

@@ -12,10 +12,6 @@ float longest(std::span<const Vec3> vectors) {
   return std::sqrt(squared);
 }
 
-float angle_between(const Vec3& one, const Vec3& other) {
-  return std::atan2(one.cross(other).norm(), one.dot(other));
-}
-
 // Most angles are in range, and a live character's tick would otherwise fetch the maths library for this
 // alone.
 double wrapped(double angle) {
@@ -29,8 +25,13 @@ Vec3 rotation_vector(const Quat& rotation) {
   return turn.angle() * turn.axis();
 }
 
+// Most turns are small, and their series is as exact as the maths library without the cost of fetching it.
 Quat rotation_from_vector(const Vec3& vector) {
-  return Quat(Eigen::AngleAxisf(vector.norm(), vector.normalized()));
+  const float square = vector.squaredNorm() / 4;  // of the half angle
+  if (square > 0.25F) return Quat(Eigen::AngleAxisf(vector.norm(), vector.normalized()));
+  const float cosine = 1 - square / 2 * (1 - square / 12 * (1 - square / 30));
+  const Vec3 axis = 0.5F * (1 - square / 6 * (1 - square / 20 * (1 - square / 42))) * vector;
+  return {cosine, axis.x(), axis.y(), axis.z()};
 }
 
 Quat rotation_from_columns(const float* columns) {

@@ -13,8 +13,6 @@ using Quat = Eigen::Quaternion<float, Eigen::DontAlign>;
 // The length of the longest.
 float longest(std::span<const Vec3> vectors);
 
-float angle_between(const Vec3& one, const Vec3& other);
-
 // The same angle, from -pi to pi.
 double wrapped(double angle);
 

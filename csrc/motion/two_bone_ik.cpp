@@ -10,12 +10,6 @@ constexpr float kHintShare = 0.05F;  // of the upper bone's length
 
 }  // namespace
 
-float reach_at_bend(const Vec3& upper, const Vec3& lower, float bend) {
-  const float cosine = std::cos(std::clamp(bend, 0.0F, static_cast<float>(EIGEN_PI)));
-  return std::sqrt(
-      std::max(upper.squaredNorm() + lower.squaredNorm() + 2 * upper.norm() * lower.norm() * cosine, 0.0F));
-}
-
 Vec3 hinge_hint(const Vec3& upper, const Vec3& lower, const Vec3& forward) {
   const Vec3 axis = (upper + lower).normalized();
   const Vec3 direction = upper.normalized();

@@ -10,9 +10,6 @@ struct Limb {
   int top, middle, end;
 };
 
-// How far two bones of these lengths reach with `bend` radians between them; 0 is straight.
-float reach_at_bend(const Vec3& upper, const Vec3& lower, float bend);
-
 // A hint that makes a middle joint which is bent against `forward`, as a knee cannot be, bend as much with
 // it.
 Vec3 hinge_hint(const Vec3& upper, const Vec3& lower, const Vec3& forward);

@@ -48,6 +48,15 @@ TEST_CASE("two bones reach any target within their length") {
   }
 }
 
+TEST_CASE("a rotation vector gives its rotation at every size") {
+  const Vec3 axis = Vec3(1, -2, 3).normalized();
+  for (int step = 0; step < 300; ++step) {
+    const float angle = 0.01F * static_cast<float>(step);
+    const Quat expected(Eigen::AngleAxisf(angle, axis));
+    CHECK((rotation_from_vector(angle * axis).coeffs() - expected.coeffs()).norm() < 3e-7);
+  }
+}
+
 TEST_CASE("a counted-down easing arrives exactly and at rest") {
   Easing easing{{1, 0, 0}, {0, 0.3F, 0}};
   for (int frames = 7; frames > 0; --frames) easing.step({0, 0, 2}, frames);
@@ -88,7 +97,8 @@ TEST_CASE("a foot that is held behind the body goes up on its toe, and the knee 
   const std::vector<Vec3> held = positions_of(pose);
   CHECK((held[body().feet[1]] - planted[body().feet[1]]).norm() < 1e-3);
   CHECK(held[body().feet[0]].y() > planted[body().feet[0]].y() + 0.005);
-  CHECK(angle_between(held[hip + 1] - held[hip], held[hip + 2] - held[hip + 1]) > 0.35);
+  CHECK((held[hip + 1] - held[hip]).normalized().dot((held[hip + 2] - held[hip + 1]).normalized()) <
+        std::cos(0.35));
 }
 
 TEST_CASE("a knee that is bent a little backwards folds forwards when its foot is lifted out of the floor") {
