@@ -53,6 +53,20 @@ def test_advance_takes_any_number_and_its_results_outlive_the_stream(model):
         ardy_rt.LivePose()
 
 
+@pytest.mark.parametrize(
+    "keep", [lambda pose: pose, lambda pose: pose.positions, lambda pose: pose.positions[3:]]
+)
+def test_whatever_is_kept_of_a_pose_is_never_overwritten(stream, keep):
+    def values(kept):
+        return np.array(getattr(kept, "positions", kept))
+
+    kept = keep(stream.advance(0.1))
+    before = values(kept)
+    for _ in range(4):
+        stream.advance(0.1)
+    assert np.array_equal(values(kept), before)
+
+
 @pytest.mark.parametrize("ticks", range(120, 124))
 @pytest.mark.parametrize(
     ("old", "new"), [("stand still", "walk"), ("crouch", "stand still"), ("wave", "walk")]

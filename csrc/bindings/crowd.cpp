@@ -58,7 +58,7 @@ class SharedCrowd {
         if (!realtime_) release.emplace();
         crowd.advance(seconds);
       }
-      return copy_poses(crowd, kind);
+      return copy_poses(crowd, kind, spare_poses_);
     });
   }
 
@@ -77,6 +77,7 @@ class SharedCrowd {
   bool realtime_;
   std::mutex mutex_;
   std::unique_ptr<Crowd> crowd_;
+  SparePoses spare_poses_;
 };
 
 // Binds a function of a Crowd as a method of SharedCrowd.

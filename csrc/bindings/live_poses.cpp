@@ -1,5 +1,7 @@
 #include "bindings/live_poses.h"
 
+#include <utility>
+
 #include "bindings/bindings.h"
 #include "bindings/poses.h"
 
@@ -39,6 +41,16 @@ py::object new_block(PoseKind kind, py::ssize_t members, py::ssize_t joints) {
   if (!block) throw py::error_already_set();
   PoseBlock::of(block).joints = joints;
   return block;
+}
+
+py::object unused_block(PoseKind kind, py::ssize_t members, py::ssize_t joints, SparePoses& spares) {
+  for (const py::object& spare : spares) {
+    if (!spare || spare.ref_count() > 1 || Py_TYPE(spare.ptr()) != type_of(kind)) continue;
+    const PoseBlock& block = PoseBlock::of(spare);
+    if (block.joints == joints && block.members() == members) return spare;
+  }
+  spares[1] = std::exchange(spares[0], new_block(kind, members, joints));
+  return spares[0];
 }
 
 // A method can be taken from its class and given anything.
@@ -105,9 +117,9 @@ py::object one_member(py::handle self, py::ssize_t index) {
 
 }  // namespace
 
-py::object copy_poses(const Crowd& crowd, PoseKind kind) {
+py::object copy_poses(const Crowd& crowd, PoseKind kind, SparePoses& spares) {
   const py::ssize_t joints = crowd.skeleton().size();
-  py::object poses = new_block(kind, crowd.size(), joints);
+  py::object poses = unused_block(kind, crowd.size(), joints, spares);
   for (int index = 0; index < crowd.size(); ++index) {
     const Pose& pose = crowd.pose(index);
     float* out = PoseBlock::of(poses).member(index);
