@@ -11,8 +11,8 @@ namespace {
 constexpr float kVisibleMove = 0.0103F;  // metres
 constexpr float kAimedMove = 0.0107F;
 constexpr int kRounds = 3;
-constexpr float kEarliestPhase =
-    0.2F;  // any earlier, the second frame counts too little to make up for the first
+// Any earlier, the second frame counts too little to make up for the first.
+constexpr float kEarliestPhase = 0.2F;
 constexpr float kSpareAcceleration = 0.5F;  // m/s², for what the body is doing besides
 
 }  // namespace
