@@ -20,6 +20,7 @@ constexpr py::ssize_t kPositions = kPlanted + kContacts;
 struct PoseBlock {
   PyVarObject head;
   py::ssize_t joints;
+  bool has_other_joints;  // than the model's
 
   static PoseBlock& of(py::handle object) { return *reinterpret_cast<PoseBlock*>(object.ptr()); }
   static py::ssize_t member_size(py::ssize_t joints) { return kPositions + 7 * joints; }
@@ -97,6 +98,7 @@ py::handle bind_pose_type(py::module_& module, PoseKind kind, const char* name) 
     return py::array_t<bool, py::array::forcecast>(field(self, kind, kPlanted, {kContacts}));
   });
   add("root_delta", [kind](py::handle self) { return field(self, kind, kRootDelta, {3}); });
+  add("_has_other_joints", [kind](py::handle self) { return checked_block(self, kind).has_other_joints; });
   for (const auto& angle : {std::pair("heading", kHeading), std::pair("heading_delta", kHeadingDelta)}) {
     add(angle.first, [kind, offset = angle.second](py::handle self) -> py::object {
       if (kind == PoseKind::kEveryone) return field(self, kind, offset, {});
@@ -110,6 +112,7 @@ py::object one_member(py::handle self, py::ssize_t index) {
   PoseBlock& all = checked_block(self, PoseKind::kEveryone);
   if (index < -all.members() || index >= all.members()) throw py::index_error("no such member");
   py::object one = new_block(PoseKind::kAlone, 1, all.joints);
+  PoseBlock::of(one).has_other_joints = all.has_other_joints;
   std::copy_n(all.member(index < 0 ? index + all.members() : index), PoseBlock::member_size(all.joints),
               PoseBlock::of(one).member(0));
   return one;
@@ -120,6 +123,7 @@ py::object one_member(py::handle self, py::ssize_t index) {
 py::object copy_poses(const Crowd& crowd, PoseKind kind, SparePoses& spares) {
   const py::ssize_t joints = crowd.skeleton().size();
   py::object poses = unused_block(kind, crowd.size(), joints, spares);
+  PoseBlock::of(poses).has_other_joints = crowd.shows_other_joints();
   for (int index = 0; index < crowd.size(); ++index) {
     const Pose& pose = crowd.pose(index);
     float* out = PoseBlock::of(poses).member(index);

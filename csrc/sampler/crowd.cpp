@@ -232,6 +232,7 @@ void Crowd::show_on(Retargeter retargeter) {
   if (retargeter.source().names() != info().body.skeleton.names())
     fail("the rig was matched to another skeleton than the model's");
   Retargeter& rig = rig_.emplace(std::move(retargeter));
+  shows_other_joints_ = rig.target().names() != rig.source().names();
   rigged_.clear();
   for (const auto& member : members_) rigged_.emplace_back(rig, member.second->pose());
 }

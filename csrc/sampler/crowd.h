@@ -48,6 +48,8 @@ class Crowd {
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] const Player& at(int index) const { return *members_[index].second; }
   [[nodiscard]] const Skeleton& skeleton() const { return rig_ ? rig_->target() : info().body.skeleton; }
+  // True if `skeleton` has other joints than the model's, so that poses cannot serve as keyframes.
+  [[nodiscard]] bool shows_other_joints() const { return shows_other_joints_; }
   [[nodiscard]] const Pose& pose(int index) const { return rig_ ? rigged_[index].pose() : at(index).pose(); }
   [[nodiscard]] const Vec3& root_delta(int index) const {
     return rig_ ? rigged_[index].root_delta() : at(index).root_delta();
@@ -77,6 +79,7 @@ class Crowd {
   Members members_;
   std::optional<Retargeter> rig_;
   std::vector<RiggedPose> rigged_;  // one for each member, if there is a rig
+  bool shows_other_joints_ = false;
   Planner planner_;
 
   std::mutex mutex_;  // guards the next four

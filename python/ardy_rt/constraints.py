@@ -75,6 +75,10 @@ class Keyframe(Constraint):
             raise ArdyError(
                 "a keyframe's pose is not on this model's skeleton: take it from motion.retarget(model.skeleton)"
             )
+        if isinstance(self.pose, LivePose) and self.pose._has_other_joints:
+            raise ArdyError(
+                "a keyframe's pose is on a rig, not on this model's skeleton: take it from a stream without `rig`"
+            )
         joints = len(body.skeleton)
         root = numbers("a keyframe's joint positions", self.pose.positions, joints, 3)[0]
         local = numbers("a keyframe's rotations", self.pose.rotations, joints, 4)
