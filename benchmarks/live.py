@@ -101,34 +101,47 @@ def peak_accelerations(motion: Motion) -> NDArray[np.float32]:
     return np.asarray(np.linalg.norm(np.diff(motion.positions, 2, axis=0), axis=-1).max(axis=0))
 
 
-def response(model: Model) -> None:
-    delays, ratios, joint_ratios = [], {}, []
-    for seed, (old, new) in enumerate(4 * list(itertools.permutations(ACTIONS + MORE_ACTIONS, 2))):
-        delays.append(delay(model, old, seed, methodcaller("set_prompt", new)))
-        with model.stream(old, seed=seed, realtime=False) as stream:
-            stream.advance(lead_seconds(seed))
-            stream.start_recording()
-            stream.advance(0.1)
-            stream.set_prompt(new)
-            stream.advance(1.0)
-            across = peak_accelerations(stream.stop_recording())
-        apart = np.maximum(
-            *(peak_accelerations(model.generate(prompt, 6, seed=seed)) for prompt in (old, new))
+def peaks_across(model: Model, old: str, new: str, seed: int) -> NDArray[np.float32]:
+    with model.stream(old, seed=seed, realtime=False) as stream:
+        stream.advance(lead_seconds(seed))
+        stream.start_recording()
+        stream.advance(0.1)
+        stream.set_prompt(new)
+        stream.advance(1.0)
+        return peak_accelerations(stream.stop_recording())
+
+
+def report_accelerations(name: str, peaks: NDArray[np.float32], apart: NDArray[np.float32]) -> None:
+    """Both are [changes, J]."""
+    overall = peaks.max(axis=1) / apart.max(axis=1)
+    for scope, ratios in (("over all joints", overall), ("in the worst joint", (peaks / apart).max(axis=1))):
+        print(
+            f"peak acceleration {name}, over the two motions' own, {scope}: median {np.median(ratios):.2f}, "
+            f"worst {ratios.max():.2f}, {(ratios <= 1.5).sum()} within 1.5"
         )
-        ratios[f"{old} to {new}, seed {seed}"] = across.max() / apart.max()
-        joint_ratios.append((across / apart).max())
-    prompt_ms = 1e3 * np.array(delays)
+
+
+def response(model: Model) -> None:
+    changes = list(enumerate(4 * list(itertools.permutations(ACTIONS + MORE_ACTIONS, 2))))
+    prompt_ms = 1e3 * np.array(
+        [delay(model, old, seed, methodcaller("set_prompt", new)) for seed, (old, new) in changes]
+    )
     print(
-        f"prompt change to 1 cm, {len(delays)} changes: median {np.median(prompt_ms):.0f} ms, "
+        f"prompt change to 1 cm, {len(changes)} changes: median {np.median(prompt_ms):.0f} ms, "
         f"worst {prompt_ms.max():.0f} ms, "
         f"{(prompt_ms < 100.5).sum()} within 100 ms"
     )
-    for scope, found in (("over all joints", list(ratios.values())), ("in the worst joint", joint_ratios)):
-        print(
-            f"peak acceleration across it, over the two motions' own, {scope}: median {np.median(found):.2f}, "
-            f"worst {max(found):.2f}, {sum(ratio <= 1.5 for ratio in found)} within 1.5"
-        )
-    print(*(f"  {change}: {ratio:.2f}" for change, ratio in ratios.items() if ratio > 1.5), sep="\n")
+    apart = np.array(
+        [[peak_accelerations(model.generate(p, 6, seed=seed)) for p in pair] for seed, pair in changes]
+    ).max(axis=1)
+    across = np.array([peaks_across(model, old, new, seed) for seed, (old, new) in changes])
+    report_accelerations("across it", across, apart)
+    for (seed, (old, new)), ratio in zip(changes, across.max(axis=1) / apart.max(axis=1), strict=True):
+        if ratio > 1.5:
+            print(f"  {old} to {new}, seed {seed}: {ratio:.2f}")
+    # Two takes of one action differ too, which shows how much of a ratio is chance.
+    unchanged = [peaks_across(model, new, new, seed + len(changes)) for seed, (_, new) in changes]
+    report_accelerations("of another take of the new action, with no change", np.array(unchanged), apart)
 
 
 def first_strike(model: Model) -> None:
