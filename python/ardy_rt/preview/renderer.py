@@ -44,10 +44,12 @@ def palette_colours() -> list[Colour]:
 class Renderer:
     """A camera that follows the root, starting ahead of the figure and to its right."""
 
-    def __init__(self, motion: Frames, size: tuple[int, int] = DEFAULT_SIZE) -> None:
+    def __init__(
+        self, motion: Frames, size: tuple[int, int] = DEFAULT_SIZE, *, captioned: bool = True
+    ) -> None:
         self._motion = motion = motion.in_world_axes()
         self._canvas = (size[0] * _SUPERSAMPLING, size[1] * _SUPERSAMPLING)
-        self._caption = _caption_mask(motion.text, size)
+        self._caption = _caption_mask(motion.text if captioned else "", size)
         _, self._world_rotations = motion.skeleton.forward_kinematics(motion.root_positions, motion.rotations)
 
         # The balls of all shapes lie in flat arrays; a link joins ball i to ball i + 1 of the same shape.

@@ -15,7 +15,7 @@ from ardy_train.evaluation.by_action import action_tables, sample_actions
 from ardy_train.evaluation.control import control_tables
 from ardy_train.evaluation.overall import overall_table
 from ardy_train.evaluation.report import Table, as_json, markdown, plain_text
-from ardy_train.evaluation.sheet import contact_sheet
+from ardy_train.evaluation.sheet import comparison_sheet
 from ardy_train.evaluation.study import Study
 
 FILES = FIGURES, TABLES, SHEET = "evaluation.json", "evaluation.md", "contact-sheet.png"
@@ -70,4 +70,4 @@ def evaluate(study: Study, model_name: str, data_name: str) -> Evaluation:
         progress.update()
         actions = sample_actions(study)
         progress.update()
-        return Evaluation(about, main_tables, action_tables(study, actions), contact_sheet(actions))
+        return Evaluation(about, main_tables, action_tables(study, actions), comparison_sheet(actions))
