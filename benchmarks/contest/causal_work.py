@@ -164,18 +164,17 @@ class _Commit(Part):
         )
 
 
-def _schedule(config: CausalConfig, steps: int) -> list[tuple[int, Tensor]]:
+def _schedule(config: CausalConfig, timesteps: Sequence[int]) -> list[tuple[int, Tensor]]:
     """Each step's timestep and DDIM weights."""
-    timesteps = ddim_timesteps(config.noise_levels, steps)
     visited = [*(alpha_bars(config.noise_levels)[timestep] for timestep in timesteps), 1.0]
     return [(timestep, ddim_weights(*visited[index : index + 2])) for index, timestep in enumerate(timesteps)]
 
 
-def _calls(networks: _Networks, steps: int) -> list[Call]:
+def _calls(networks: _Networks, timesteps: Sequence[int]) -> list[Call]:
     step, embeddings = _Step(networks), networks.denoiser.level_input.data
     constants = [
         {"timestep": embeddings[timestep].clone(), "ddim": ddim}
-        for timestep, ddim in _schedule(networks.config, steps)
+        for timestep, ddim in _schedule(networks.config, timesteps)
     ]
     return [
         Call(_Condition(networks), {}),
@@ -204,7 +203,8 @@ def causal_work(path: Path, characters: int) -> Work:
     """Steps and guidance are the model's defaults. Characters take the model's stored prompts in turn."""
     folder, trained = ModelFolder(path), read_networks(path)
     config, defaults = trained.config, folder.manifest["defaults"]
-    steps, guidance = defaults["steps"], defaults["guidance"][0]
+    timesteps = ddim_timesteps(config.noise_levels, defaults["steps"], defaults.get("schedules", ()))
+    guidance = defaults["guidance"][0]
     texts = np.resize(folder.prompts.embeddings, (characters, config.text)).astype(np.float32)
     shape = (
         math.ceil(config.band / config.window_tokens) + 1,
@@ -226,13 +226,13 @@ def causal_work(path: Path, characters: int) -> Work:
         )
         given[name] = torch.zeros(characters, heads, 0, width // heads)
     for index, window in enumerate(earlier):
-        made = run_calls(_calls(networks, steps), given | {"noisy": torch.from_numpy(window)})
+        made = run_calls(_calls(networks, timesteps), given | {"noisy": torch.from_numpy(window)})
         origin = _track(made["root"], index > 0, origin, config.fps)[:, -1:]
         given["previous"] = made["tokens"][:, -1].contiguous()
         for name in networks.caches:
             given[name] = torch.cat([given[name], made[f"new_{name}"]], 2)[:, :, -config.band :].contiguous()
         networks = _Networks(trained, min(config.band, (index + 1) * config.window_tokens), guidance)
-    given["noisy"], calls = torch.from_numpy(noise), _calls(networks, steps)
+    given["noisy"], calls = torch.from_numpy(noise), _calls(networks, timesteps)
     with FlopCounterMode(display=False) as counter:
         run_calls(calls, given)
 
@@ -261,7 +261,7 @@ def causal_work(path: Path, characters: int) -> Work:
         return joints.flatten(0, 1).numpy()
 
     joined = Joined(
-        partial(window_graph, config, _schedule(config, steps), guidance),
+        partial(window_graph, config, _schedule(config, timesteps), guidance),
         {"noisy": given["noisy"], "text": torch.from_numpy(texts), "previous": given["previous"]}
         | _stacked_caches([given[name] for name in networks.caches], networks.body_caches),
     )

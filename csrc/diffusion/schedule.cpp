@@ -21,14 +21,19 @@ float alpha_bar(int timestep, int timesteps) {
 
 }  // namespace
 
-std::vector<DenoisingStep> denoising_steps(int timesteps, int steps, int lone_timestep) {
+std::vector<int> even_timesteps(int timesteps, int steps, int lone_timestep) {
   if (steps < 1 || steps > timesteps) fail("steps must be from 1 to ", timesteps, ", not ", steps);
+  if (steps == 1) return {lone_timestep};
+  std::vector<int> visited;
+  // Ties go to the even timestep.
+  for (int step = steps - 1; step >= 0; --step)
+    visited.push_back(static_cast<int>(std::lrint(static_cast<double>(timesteps - 1) * step / (steps - 1))));
+  return visited;
+}
+
+std::vector<DenoisingStep> denoising_steps(int timesteps, const std::vector<int>& visited) {
   std::vector<DenoisingStep> schedule;
-  for (int step = steps - 1; step >= 0; --step) {
-    // Ties go to the even timestep.
-    const int timestep =
-        steps == 1 ? lone_timestep
-                   : static_cast<int>(std::lrint(static_cast<double>(timesteps - 1) * step / (steps - 1)));
+  for (const int timestep : visited) {
     const float at_timestep = alpha_bar(timestep, timesteps);
     if (!schedule.empty()) schedule.back().next_alpha_bar = at_timestep;
     schedule.push_back({timestep, at_timestep, 1});

@@ -10,8 +10,10 @@ struct DenoisingStep {
   float next_alpha_bar;  // after the step; 1 after the last
 };
 
-// Steps through a cosine schedule of length `timesteps`, evenly spaced and noisiest first.
-// A single step runs at `lone_timestep`.
-std::vector<DenoisingStep> denoising_steps(int timesteps, int steps, int lone_timestep);
+// Evenly spaced among `timesteps`, noisiest first. A single step runs at `lone_timestep`.
+std::vector<int> even_timesteps(int timesteps, int steps, int lone_timestep);
+
+// Steps through `visited` in a cosine schedule of length `timesteps`.
+std::vector<DenoisingStep> denoising_steps(int timesteps, const std::vector<int>& visited);
 
 }  // namespace ardy

@@ -48,7 +48,8 @@ def check_against_pytorch(folder: Path) -> dict[str, float]:
     goal, ground = frames - 2, (0.2, 0.6)
     targets = no_targets(frames, config.joints)
     targets.ground[goal], targets.ground_mask[goal] = torch.tensor(ground), 1
-    sampler = ReferenceSampler(networks, _STEPS, _GUIDANCE)
+    schedules = ModelFolder(folder).manifest["defaults"].get("schedules", ())
+    sampler = ReferenceSampler(networks, _STEPS, _GUIDANCE, schedules=schedules)
     expected = torch.cat([sampler.window(torch.tensor(each), torch.tensor(text), targets) for each in noise])
 
     errors, sequel = {}, None

@@ -1,5 +1,6 @@
 """The C++ loop against the PyTorch reference, on every backend that this machine can run."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -57,6 +58,12 @@ def networks(folder):
     return read_networks(folder)
 
 
+@pytest.fixture(scope="module")
+def reference(folder, networks):
+    schedules = ModelFolder(folder).manifest["defaults"].get("schedules", ())
+    return functools.partial(ReferenceSampler, networks, schedules=schedules)
+
+
 def every_kind(model):
     pose = model.generate("run", 1.0, seed=3, cleanup=False).pose_at(0.5)
     return [
@@ -87,7 +94,7 @@ def reference_clip(sampler, noise, text, targets=None):
     ],
 )
 def test_first_windows_match_pytorch(
-    runtime, networks, assert_close, constrained, prompt, steps, guidance, history
+    runtime, networks, reference, assert_close, constrained, prompt, steps, guidance, history
 ):
     noise = window_noise(networks.config, 5)
     constraints = every_kind(runtime) if constrained else []
@@ -96,15 +103,17 @@ def test_first_windows_match_pytorch(
     motion = runtime.generate(prompt, duration, constraints=constraints, noise=noise, route=False, **options)
 
     text = runtime.prompts.embed(prompt) if prompt else np.zeros(networks.config.text, np.float32)
-    sampler = ReferenceSampler(networks, steps, guidance, history // 4)
+    sampler = reference(steps, guidance, history // 4)
     expected = reference_clip(sampler, noise, text, reference_targets(runtime, constraints, 130))
     assert_close(motion.positions, expected)
 
 
-def test_cache_matches_the_uncached_stream_after_wraps_and_rewinds(runtime, networks, assert_close):
+def test_cache_matches_the_uncached_stream_after_wraps_and_rewinds(
+    runtime, networks, reference, assert_close
+):
     size = networks.config.window_tokens
     loop = generator(runtime, rewind_tokens=2 * size, steps=4, guidance=(1, 1))
-    uncached = ReferenceSampler(networks, 4, cached=False)
+    uncached = reference(4, cached=False)
     tokens = 0
     for window, noise in enumerate(window_noise(networks.config, 18)):
         text = runtime.prompts.embed("walk" if window < 12 else "run")
@@ -128,13 +137,15 @@ def test_a_rewind_past_the_ring_is_refused(runtime, networks):
         loop.rewind(0, furthest - 5)
 
 
-def test_a_batch_with_unequal_histories_matches_each_character_alone(runtime, networks, assert_close):
+def test_a_batch_with_unequal_histories_matches_each_character_alone(
+    runtime, networks, reference, assert_close
+):
     constraints = every_kind(runtime)
     native = [constraint.goal(runtime.figure).native() for constraint in constraints]
     targets = reference_targets(runtime, constraints, 130)
     texts = [runtime.prompts.embed(prompt) for prompt in ("walk", "run", "walk")]
     loop = generator(runtime, characters=3, steps=3, guidance=(1.5, 1.5))
-    alone = [ReferenceSampler(networks, 3, (1.5, 1.5)) for _ in texts]
+    alone = [reference(3, (1.5, 1.5)) for _ in texts]
     for window, members in enumerate([[0]] * 5 + [[2, 0], [1, 0, 2], [1], [2, 1, 0]]):
         noise = window_noise(networks.config, 3, seed=window)
         made = loop.generate([(i, texts[i], native if i == 2 else [], noise[i]) for i in members])

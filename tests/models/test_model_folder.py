@@ -71,6 +71,13 @@ def test_the_default_model_is_within_its_size_limit():
         ),
         (lambda folder: edit_manifest(folder, lambda m: m["sizes"].update(body_heads=5)), "not a multiple"),
         (lambda folder: edit_manifest(folder, lambda m: m["sizes"].update(latent=9)), "has shape"),
+        *(
+            (
+                lambda folder, bad=bad: edit_manifest(folder, lambda m: m["defaults"].update(schedules=bad)),
+                "schedules must be lists of timesteps that fall from",
+            )
+            for bad in ([9, 4], [[]], [[4, 2]], [[9, 9]], [[9, -1]], [[9, 4.5]], {"2": [9, 4]})
+        ),
         (lambda folder: edit_weights(folder, lambda t: t.pop("denoiser.level_input")), "lacks .*level_input"),
         (
             lambda folder: edit_weights(folder, lambda t: t["vae.decoder.input.weight"].fill(np.nan)),

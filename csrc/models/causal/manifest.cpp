@@ -1,5 +1,8 @@
 #include "models/causal/manifest.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "io/inner_file.h"
 #include "io/tensor_file.h"
 #include "models/model_folder.h"
@@ -37,6 +40,20 @@ CausalSizes read_causal_sizes(const json& sizes, int joints) {
           .vae_blocks = bounded_int(sizes, "vae_blocks", 0, 32)};
 }
 
+// Denoising starts from pure noise, so a schedule starts at the last timestep.
+std::vector<std::vector<int>> read_schedules(const json& defaults, int timesteps) {
+  const json listed = defaults.value("schedules", json::array());
+  const auto is_schedule = [timesteps](const json& entry) {
+    const auto is_timestep = [](const json& value) { return value.is_number_unsigned(); };
+    return entry.is_array() && !entry.empty() && std::all_of(entry.begin(), entry.end(), is_timestep) &&
+           entry.front() == timesteps - 1 &&
+           std::adjacent_find(entry.begin(), entry.end(), std::less_equal()) == entry.end();
+  };
+  if (!listed.is_array() || !std::all_of(listed.begin(), listed.end(), is_schedule))
+    fail("the model's schedules must be lists of timesteps that fall from ", timesteps - 1);
+  return listed.get<std::vector<std::vector<int>>>();
+}
+
 }  // namespace
 
 // Nothing among the last braces may throw: GCC 12 would destroy the members before it twice.
@@ -48,12 +65,14 @@ CausalDescription read_causal_description(const std::filesystem::path& folder) {
     const SamplingOptions sampling{bounded_int(defaults, "steps", 1, sizes.timesteps),
                                    {defaults.at("guidance").at(0), defaults.at("guidance").at(1)},
                                    sizes.sliding_window * sizes.frames_per_token};
+    std::vector<std::vector<int>> schedules = read_schedules(defaults, sizes.timesteps);
     std::vector<float> joint_heights =
         TensorFile(inner_file(folder, kWeightsFile)).read_floats("denoiser.joint_heights", {sizes.joints});
     return {{std::move(figure), sizes.fps, sizes.frames_per_token, sizes.window_tokens, sizes.token_size(),
              sizes.text, sampling, sampling.history_frames, true},
             sizes,
-            std::move(joint_heights)};
+            std::move(joint_heights),
+            std::move(schedules)};
   });
 }
 

@@ -49,13 +49,20 @@ Shape largest_shape(const GeneratorOptions& options) {
           options.batch * (1 + (guidance.text != 1 ? 1 : 0) + (guidance.constraints != 1 ? 1 : 0))};
 }
 
+std::vector<int> visited_timesteps(const CausalDescription& description, int steps) {
+  for (const std::vector<int>& schedule : description.schedules) {
+    if (std::ssize(schedule) == steps) return schedule;
+  }
+  return even_timesteps(description.sizes.timesteps, steps, description.sizes.timesteps - 1);
+}
+
 class CausalGenerator final : public Generator {
  public:
   CausalGenerator(const CausalDescription& description, const CausalBackend& networks,
                   const GeneratorOptions& options)
       : sizes_(description.sizes),
         options_(options),
-        steps_(denoising_steps(sizes_.timesteps, options.sampling.steps, sizes_.timesteps - 1)),
+        steps_(denoising_steps(sizes_.timesteps, visited_timesteps(description, options.sampling.steps))),
         layout_(record_layout(sizes_)),
         device_(networks.backend->make_device()),
         batch_(*networks.backend, *device_, largest_shape(options),

@@ -12,7 +12,8 @@ namespace ardy {
 struct CausalDescription {
   ModelInfo info;
   CausalSizes sizes;
-  std::vector<float> joint_heights;  // each joint's mean height in the training data
+  std::vector<float> joint_heights;         // each joint's mean height in the training data
+  std::vector<std::vector<int>> schedules;  // the timesteps to visit, for some numbers of steps
 };
 
 std::unique_ptr<Model> make_causal_model(CausalDescription description, CausalBackend networks);

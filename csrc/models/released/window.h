@@ -25,7 +25,7 @@ struct ReleasedStatistics {
 
 // A single step runs at the lowest timestep, as it does in the reference implementation.
 inline std::vector<DenoisingStep> released_steps(const ReleasedSizes& sizes, int steps) {
-  return denoising_steps(sizes.timesteps, steps, 0);
+  return denoising_steps(sizes.timesteps, even_timesteps(sizes.timesteps, steps, 0));
 }
 
 class ReleasedWindow {

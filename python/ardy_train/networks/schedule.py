@@ -1,6 +1,7 @@
 """The cosine noise schedule and its DDIM steps. csrc/diffusion/schedule.h is the runtime's twin."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 
 def alpha_bars(timesteps: int) -> list[float]:
@@ -16,8 +17,11 @@ def alpha_bars(timesteps: int) -> list[float]:
     return products
 
 
-def ddim_timesteps(timesteps: int, steps: int) -> list[int]:
-    """The timesteps that `steps` denoising steps visit, noisiest first."""
+def ddim_timesteps(timesteps: int, steps: int, schedules: Iterable[Sequence[int]] = ()) -> list[int]:
+    """The timesteps that `steps` denoising steps visit: the model's schedule of that length, or evenly spaced ones."""
+    for schedule in schedules:
+        if len(schedule) == steps:
+            return list(schedule)
     if steps == 1:
         return [timesteps - 1]
     return [round((timesteps - 1) * step / (steps - 1)) for step in reversed(range(steps))]

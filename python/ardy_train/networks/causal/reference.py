@@ -1,5 +1,6 @@
 """The sampling loop in eager PyTorch: the reference for the C++ runtime's tests, and its peer in benchmarks."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise
 
@@ -43,9 +44,10 @@ class ReferenceSampler:
         guidance: tuple[float, float] = (1.0, 1.0),
         history_tokens: int | None = None,
         cached: bool = True,
+        schedules: Iterable[Sequence[int]] = (),
     ) -> None:
         self._networks, self._config = networks, networks.config
-        self._timesteps = ddim_timesteps(self._config.noise_levels, steps)
+        self._timesteps = ddim_timesteps(self._config.noise_levels, steps, schedules)
         self._alpha_bars = alpha_bars(self._config.noise_levels)
         self._guidance, self._cached = guidance, cached
         self._visible = min(history_tokens or self._config.band, self._config.band)
