@@ -7,9 +7,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ardy_rt import ArdyError, Motion
-from ardy_train.data.captioned import UNCAPTIONED, mirrored_caption
+from ardy_train.data.captioned import UNCAPTIONED
 from ardy_train.data.corpus import SHORTEST_SPAN, Span
 from ardy_train.data.dataset import DataError, read_dataset
+from ardy_train.data.mirroring import mirrored_caption
+from ardy_train.data.splicing import Splicer
 from ardy_train.data.streams import splice_streams
 from ardy_train.data.takes import resampled
 from studio_data import CAPTIONS
@@ -45,7 +47,7 @@ def test_rows_become_actions_with_their_mirror_images(studio_folder, model):
     dataset = read_dataset(studio_folder)
     actions, clips = dataset.training.actions, dataset.training.clips
     assert set(actions) == {"walk", KICK, "kick with the right leg, hard", UNCAPTIONED}
-    assert (actions["walk"].captions, actions["walk"].single) == (["walk", "a person walks"], False)
+    assert (actions["walk"].captions, actions["walk"].kind) == (["walk", "a person walks"], "gait")
     assert (actions[KICK].spans, actions[KICK].single) == ([Span(1, 10, 45)], True)
     assert {clips[span.clip].name for span in actions[UNCAPTIONED].spans} == {"extra.bvh", "moves/Kick.bvh"}
     other_kick = clips[actions["kick with the right leg, hard"].spans[0].clip]
@@ -174,7 +176,7 @@ def test_very_short_clips_and_stretches_can_be_spliced(model, tmp_path):
     corpus = read_dataset(tmp_path, mirror=False).training
     assert [clip.name for clip in corpus.clips] == ["jab.bvh", "long.bvh", "pose.bvh"]
     assert corpus.actions["flinch"].spans == [Span(1, 40 - SHORTEST_SPAN, 40)]
-    streams = splice_streams(corpus, 4, seed=0)
+    streams = splice_streams(Splicer(corpus), 4, seed=0)
     assert streams.body.isfinite().all()
     assert set(streams.actions.unique().tolist()) >= {0, 1, 2}
 

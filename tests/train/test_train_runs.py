@@ -14,6 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import tiny_training
 from ardy_rt import ArdyError
 from ardy_train.data.dataset import read_dataset
+from ardy_train.data.splicing import Splicer
 from ardy_train.data.streams import splice_streams
 from ardy_train.networks.causal.reference import CausalNetworks
 from ardy_train.training.checkpoint import saved_step
@@ -91,7 +92,7 @@ def test_bf16_rounds_the_blocks_and_barely_moves_the_loss(studio_folder, whole, 
 def test_every_tensor_of_a_step_is_on_the_workers_device(studio_folder):
     """The meta device stands in for a GPU: it too refuses to mix with the CPU's tensors."""
     worker, corpus = Worker(torch.device("meta")), read_dataset(studio_folder).training
-    streams = splice_streams(corpus, 2, seed=0).to(worker.device)
+    streams = splice_streams(Splicer(corpus), 2, seed=0).to(worker.device)
     networks = CausalNetworks(SIZES).to("meta")
     with worker.placing():
         losses = vae_losses(networks.vae, networks.kinematics, streams, 2)
@@ -105,7 +106,7 @@ def test_every_tensor_of_a_step_is_on_the_workers_device(studio_folder):
 def test_a_step_never_waits_for_the_host_once_it_has_run(studio_folder):
     """A CUDA graph could not hold it otherwise."""
     corpus, networks, operators = read_dataset(studio_folder).training, CausalNetworks(SIZES), set()
-    streams = splice_streams(corpus, 2, seed=0)
+    streams = splice_streams(Splicer(corpus), 2, seed=0)
     captions = {name: torch.zeros(2, SIZES.text) for name in corpus.actions}
     objective = DenoiserObjective(networks.denoiser, networks.vae, networks.kinematics, streams, captions)
     networks.vae.requires_grad_()
@@ -128,7 +129,7 @@ def test_a_step_never_waits_for_the_host_once_it_has_run(studio_folder):
 def test_streams_do_not_depend_on_the_processes_that_splice_them(studio_folder, monkeypatch):
     monkeypatch.setattr("ardy_train.data.streams._WORTH_A_PROCESS", 1)
     corpus = read_dataset(studio_folder).training
-    alone, shared = (splice_streams(corpus, 3, seed=0, cores=cores) for cores in (1, 2))
+    alone, shared = (splice_streams(Splicer(corpus), 3, seed=0, cores=cores) for cores in (1, 2))
     torch.testing.assert_close(vars(alone), vars(shared), rtol=0, atol=0)
     assert not torch.equal(alone.root[0], alone.root[1])
 

@@ -1,6 +1,5 @@
 """What is added to the capture before the default model is trained on it."""
 
-import numpy as np
 import pytest
 import torch
 
@@ -8,7 +7,6 @@ from ardy_rt.text.bank import PromptBank
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import Action, Corpus, Span
 from ardy_train.data.measures import Measures
-from ardy_train.data.retiming import with_retimed_gaits
 from ardy_train.networks.causal.config import CausalConfig
 from ardy_train.networks.causal.denoiser import Denoiser
 from ardy_train.training.text_fit import fit_text, marked_captions
@@ -21,15 +19,6 @@ def corpus_of(model, prompts):
         [Clip.of(motion) for motion in motions],
         {name: Action([Span(index, 0, 80)], [name]) for index, name in enumerate(prompts)},
     )
-
-
-def test_slow_and_fast_walks_are_retimed_to_one_speed_with_feet_still_planted(model):
-    corpus = with_retimed_gaits(corpus_of(model, {"walk_slowly": "walk slowly", "walk_fast": "walk fast"}))
-    assert list(corpus.actions) == ["walk_slowly", "walk_fast", "restride"]
-    for span in corpus.actions["restride"].spans:
-        clip = corpus.cut(span)
-        assert 0.95 < Measures(clip).speed.mean() < 1.45
-        assert np.median(clip.foot_speeds.min(axis=1)) < 0.1
 
 
 @pytest.mark.parametrize(("action", "side"), [("wave_left", 0), ("wave_right", 1)])

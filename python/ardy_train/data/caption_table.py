@@ -2,14 +2,18 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeVar, get_args
 
 from ardy_rt import ArdyError
 from ardy_rt.text.encoders import ENCODERS, MINILM
 from ardy_rt.text.prompts import check_text
+from ardy_train.data.corpus import Kind
 
 # Headings are compared by their letters alone, so "Start (s)" is "starts".
 _HEADINGS = {
@@ -18,14 +22,19 @@ _HEADINGS = {
     "start": r"(start|begin)(time)?(s|secs?|seconds)?",
     "end": r"(end|stop)(time)?(s|secs?|seconds)?",
     "split": r"split",
-    "once": r"once",
-}
+    "action_name": r"actionname",
+} | {name: name for name in ("once", "kind", "part", "layer", "plain", "mirror", "weight", "odds")}
 # Ignoring such a column would caption whole takes by mistake.
 _OTHER_TIMING = (
     r"(start|begin|end|stop|first|last|from|to|in|out)(frame|time|tc|ms|millis).*|frame(start|end)|from|to"
 )
 _HELD_OUT = {"train": False, "training": False} | dict.fromkeys(("test", "val", "validation"), True)
-_ONCE = dict.fromkeys(("yes", "true", "1"), True) | dict.fromkeys(("no", "false", "0"), False)
+_YES = dict.fromkeys(("yes", "true", "1"), True) | dict.fromkeys(("no", "false", "0"), False)
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+_PARTS = {part: part for part in ("enter", "exit", "moving")}
+# A studio's table may use these headings for something else.
+_OPTIONAL_CHOICES = {"kind": _KINDS, "part": _PARTS, "layer": _YES, "plain": _YES, "mirror": _YES}
+_Value = TypeVar("_Value")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?s?", re.IGNORECASE)
 
 
@@ -39,7 +48,15 @@ class CaptionRow:
     start: float | None
     end: float | None
     held_out: bool | None
+    action_name: str
     once: bool | None
+    kind: Kind | None
+    part: str | None
+    layer: bool | None
+    plain: bool | None
+    mirror: bool | None
+    weight: float | None
+    odds: float | None
 
 
 def _letters(heading: str) -> str:
@@ -100,10 +117,20 @@ def _seconds(column: str, cell: str) -> float | None:
     return 3600 * hours + 60 * minutes + seconds
 
 
-def _choice(column: str, cell: str, choices: dict[str, bool]) -> bool | None:
+def _choice(column: str, cell: str, choices: dict[str, _Value]) -> _Value | None:
     if cell and cell.lower() not in choices:
         raise ArdyError(f"{column} must be blank or one of {', '.join(choices)}, not {cell[:40]!r}")
     return choices.get(cell.lower())
+
+
+def _positive(column: str, cell: str) -> float | None:
+    try:
+        value = float(cell.replace(",", ".")) if cell else None
+    except ValueError:
+        value = math.nan
+    if value is not None and not 1e-6 <= value <= 1e6:
+        raise ArdyError(f"{column} must be a number from 0.000001 to a million, not {cell[:40]!r}")
+    return value
 
 
 def _row(place: str, cells: list[str], columns: dict[str, list[int]], width: int) -> CaptionRow:
@@ -111,16 +138,47 @@ def _row(place: str, cells: list[str], columns: dict[str, list[int]], width: int
         raise ArdyError("it has more cells than the header: put quotation marks around the caption")
     cells = cells + [""] * width
     cell = {column: cells[indices[0]] if indices else "" for column, indices in columns.items()}
-    if not cell["file"]:
+    about_file = any(cell[column] for column in ("start", "end", "split", "part", "odds"))
+    if not cell["file"] and (about_file or not cell["action_name"]):
         raise ArdyError("it names no file")
     captions = [ENCODERS[MINILM].normalise(cells[index]) for index in columns["caption"]]
-    for caption in captions:
-        check_text(caption)
+    for text in (*captions, cell["action_name"]):
+        check_text(text)
     start, end = _seconds("start", cell["start"]), _seconds("end", cell["end"])
     if end is not None and end <= (start or 0):
         raise ArdyError(f"it ends at {end:g} s, which is not after its start at {start or 0:g} s")
-    held_out, once = _choice("split", cell["split"], _HELD_OUT), _choice("once", cell["once"], _ONCE)
-    return CaptionRow(place, cell["file"], tuple(filter(None, captions)), start, end, held_out, once)
+    once, kind = _choice("once", cell["once"], _YES), _choice("kind", cell["kind"], _KINDS)
+    if kind and once is not None and once != (kind == "once"):
+        raise ArdyError(f"once is {cell['once']!r}, but its kind is {kind!r}")
+    return CaptionRow(
+        place=place,
+        file=cell["file"],
+        captions=tuple(filter(None, captions)),
+        start=start,
+        end=end,
+        held_out=_choice("split", cell["split"], _HELD_OUT),
+        action_name=" ".join(cell["action_name"].lower().split()),
+        once=once,
+        kind=kind,
+        part=_choice("part", cell["part"], _PARTS),
+        layer=_choice("layer", cell["layer"], _YES),
+        plain=_choice("plain", cell["plain"], _YES),
+        mirror=_choice("mirror", cell["mirror"], _YES),
+        weight=_positive("weight", cell["weight"]),
+        odds=_positive("odds", cell["odds"]),
+    )
+
+
+def _drop_foreign_columns(columns: dict[str, list[int]], rows: list[list[str]], place: str) -> None:
+    for column, choices in _OPTIONAL_CHOICES.items():
+        used = {
+            cell.lower() for cells in rows for index in columns[column] for cell in cells[index : index + 1]
+        }
+        if used - {""} and not used & set(choices):
+            warnings.warn(
+                f"{place}: {column!r} is ignored, as it holds none of {', '.join(choices)}", stacklevel=2
+            )
+            columns[column] = []
 
 
 def read_caption_table(content: bytes, source: str, problems: list[str]) -> list[CaptionRow]:
@@ -136,15 +194,21 @@ def read_caption_table(content: bytes, source: str, problems: list[str]) -> list
         _check_header(headings, place)
         columns = _columns(headings)
         width = max(index for index, heading in enumerate(headings, 1) if heading)
-        for place, cells in lines:
+        body = []
+        try:
+            for line in lines:
+                body += [line] if line[1] != headings else []
+        except ArdyError as error:
+            problems.append(str(error))
+        _drop_foreign_columns(columns, [cells for _, cells in body], place)
+        for place, cells in body:
             try:
-                if cells != headings:
-                    rows.append(_row(place, cells, columns, width))
+                rows.append(_row(place, cells, columns, width))
             except ArdyError as error:
                 problems.append(f"{place}: {error}")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        problems.append(f'{source}, line {line}: it is not UTF-8 text; save it as "CSV UTF-8"')
+        number = content.count(b"\n", 0, error.start) + 1
+        problems.append(f'{source}, line {number}: it is not UTF-8 text; save it as "CSV UTF-8"')
     except ArdyError as error:
         problems.append(str(error))
     return rows

@@ -100,6 +100,11 @@ class Clip:
         limit = 0.25 + 0.1 * np.linalg.norm(rate(self.root), axis=-1, keepdims=True)
         return np.asarray((self.foot_speeds < limit) & (self.foot_heights < 0.05))
 
+    @property
+    def upright(self) -> NDArray[np.bool_]:
+        """[T]: neither crouched nor bent over."""
+        return (self.root[:, 1] > 0.82) & (self.joint("Neck")[:, 1] - self.root[:, 1] > 0.44)
+
     def local_positions(self) -> Floats:
         """[T, J, 3]: the joints of the same poses, standing over the origin and facing +Z."""
         ground = self.root * np.array([1, 0, 1], np.float32)

@@ -1,11 +1,17 @@
 """Labelled motion on the training skeleton: what training and evaluation start from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from ardy_train.data.clip import Clip
-from ardy_train.data.measures import Mask
+from ardy_train.data.measures import Mask, Measures
+from ardy_train.humanoid import FPS
+
+Kind = Literal["hold", "once", "gait", "posture"]
 
 SHORTEST_SPAN = 11  # frames; a splice reads two, and plays at least nine
 
@@ -19,30 +25,56 @@ class Span:
     stop: int
     odds: float = 1.0
 
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def where(self, mask: Mask, shortest: int) -> list["Span"]:
+        """Its parts, of at least `shortest` frames, in which `mask` holds. That covers the whole clip."""
+        return [
+            Span(self.clip, self.start + start, self.start + stop, self.odds)
+            for start, stop in stretches(mask[self.start : self.stop], shortest)
+        ]
+
 
 @dataclass(frozen=True)
 class Action:
-    """`weight` is how often training shows it. A `single` action is played whole, from its wind-up.
-
-    `captions` come plainest first. Without any, it only teaches the model to follow constraints.
-    """
+    """`captions` come plainest first. Without any, it only teaches the model to follow constraints."""
 
     spans: list[Span]
     captions: list[str]
-    weight: float = 1.0
-    single: bool = False
+    weight: float = 1.0  # how often training shows it
+    kind: Kind = "hold"
+    enter: Sequence[Span] = ()  # ways down into a posture
+    exit: Sequence[Span] = ()  # ways up from one. An action that has them and is no posture is getting up
+    moving: Sequence[Span] = ()  # the same action on the move, such as a running jump
+    layered: bool = False  # it needs only the upper body, so it can be laid over a gait
+    plain: bool | None = None  # ordinary standing, walking or running. None leaves it to measurement
+
+    @property
+    def single(self) -> bool:
+        return self.kind == "once"
+
+    @property
+    def seconds(self) -> float | None:
+        """How long a one-shot usually takes."""
+        return float(np.median([len(span) for span in self.spans])) / FPS if self.single else None
+
+    @property
+    def while_moving(self) -> bool:
+        """Whether training shows it along a path."""
+        return self.kind == "gait" or self.layered or bool(self.moving)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Mirror images are clips like any other.
-
-    Actions named as in captions.toml, such as "stand", "walk" and "run", get extra practice at starts, stops,
-    curves and reaches.
-    """
+    """Mirror images are clips like any other."""
 
     clips: list[Clip]
     actions: dict[str, Action]
+
+    @cached_property
+    def measures(self) -> list[Measures]:
+        return [Measures(clip) for clip in self.clips]
 
     def cut(self, span: Span) -> Clip:
         return self.clips[span.clip].part(span.start, span.stop)

@@ -14,7 +14,7 @@ from ardy_rt.checks import StrPath
 from ardy_rt.limits import check_file_size
 from ardy_rt.rigs.mapping import as_mapping
 from ardy_train.data.caption_table import CaptionRow, read_caption_table
-from ardy_train.data.captioned import captioned_corpus
+from ardy_train.data.captioned import Take, captioned_corpora
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import Corpus
 from ardy_train.data.data_files import data_files
@@ -152,7 +152,7 @@ def read_dataset(
     rows, home = _read_rows(path, None if captions is None else Path(captions), tables, problems)
     finder, rows_of = _Finder(clips, home), defaultdict[str, list[CaptionRow]](list)
     first_with_split: dict[str, CaptionRow] = {}
-    for row in rows:
+    for row in (row for row in rows if row.file):
         try:
             name = finder.find(row.file)
             _check_row(row, name, clips[name], first_with_split.get(name))
@@ -161,16 +161,14 @@ def read_dataset(
                 first_with_split.setdefault(name, row)
         except ArdyError as error:
             problems.append(f"{row.place}: {error}")
-    if not problems and not any(row.captions for row in rows):
+    if not problems and not any(row.captions or row.action_name for row in rows):
         problems.append(f"no clip in {path} has a caption")
     if problems:
         raise DataError(problems)
 
-    splits: dict[bool, list[tuple[Clip, list[CaptionRow]]]] = {False: [], True: []}
-    for name, clip in sorted(clips.items()):
-        assert clip is not None
-        splits[any(row.held_out for row in rows_of[name])].append((clip, rows_of[name]))
-    checksum = checksum_of(
-        ([digests[clip.name] for clip, _ in splits[False]], units, up, sorted(joint_names.items()))
-    )
-    return Dataset(captioned_corpus(splits[False], mirror), captioned_corpus(splits[True], mirror), checksum)
+    takes = [Take(clip, rows_of[name]) for name, clip in sorted(clips.items()) if clip is not None]
+    training, held_out = captioned_corpora(takes, [row for row in rows if not row.file], mirror, problems)
+    if problems:
+        raise DataError(problems)
+    trained = [digests[take.clip.name] for take in takes if not take.held_out]
+    return Dataset(training, held_out, checksum_of((trained, units, up, sorted(joint_names.items()))))

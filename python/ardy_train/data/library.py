@@ -1,5 +1,6 @@
-"""All captured frames in flat arrays, with the places where each action can be entered."""
+"""All captured frames in flat arrays, with the places where each move can be entered."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,10 @@ from scipy.ndimage import maximum_filter1d
 
 from ardy_rt import ArdyError
 from ardy_rt.geometry.skeleton import Floats
-from ardy_train.data.clip import Clip, rate, to_heading_frame
-from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus
-from ardy_train.data.measures import Measures, joint_accelerations
+from ardy_train.data.clip import Clip, rate, smooth, to_heading_frame
+from ardy_train.data.corpus import SHORTEST_SPAN
+from ardy_train.data.measures import joint_accelerations
+from ardy_train.data.repertoire import Move
 from ardy_train.humanoid import FPS, HUMANOID
 
 Indices = NDArray[np.int64]
@@ -45,7 +47,7 @@ def root_steps(clip: Clip) -> Floats:
     return np.concatenate([steps[:1], steps])
 
 
-def _match_features(clip: Clip) -> Floats:
+def match_features(clip: Clip) -> Floats:
     """[T, N]: frames that are close in these can be joined without a visible seam."""
     scale = np.array(list(_MATCH_WEIGHTS.values()), np.float32)[:, None]
     velocities = to_heading_frame(rate(clip.positions[:, _MATCHED]), clip.headings[:, None])
@@ -62,25 +64,34 @@ def _peak_accelerations(clip: Clip) -> Floats:
     return np.asarray(maximum_filter1d(np.pad(joint_accelerations(clip.positions), 1), FPS + 1), np.float32)
 
 
+def _root_channels(clip: Clip) -> Floats:
+    return np.column_stack([root_steps(clip), clip.root[:, 1], clip.foot_heights.min(axis=1).clip(0)])
+
+
 class Library:
-    def __init__(self, corpus: Corpus) -> None:
-        clips = corpus.clips
-        self.steps = np.concatenate([root_steps(clip) for clip in clips])
-        self.heights = np.concatenate([clip.root[:, 1] for clip in clips])
-        self.clearances = np.concatenate([clip.foot_heights.min(axis=1).clip(0) for clip in clips])
+    def __init__(self, clips: Sequence[Clip], moves: Sequence[Move]) -> None:
+        # Step x and z, turn, height of the hips, and height of the lowest foot.
+        self.root = np.concatenate([_root_channels(clip) for clip in clips])
+        self.drift = np.concatenate([smooth(root_steps(clip)[:, 2], 0.45) for clip in clips])
         self.rotations = np.concatenate([clip.rotations_without_heading() for clip in clips])
-        self.match = np.concatenate([_match_features(clip) for clip in clips])
+        self.match = np.concatenate([match_features(clip) for clip in clips])
         self.places = np.concatenate([clip.local_positions()[:, _MATCHED] for clip in clips])
         self.accelerations = np.concatenate([_peak_accelerations(clip) for clip in clips])
-        self.upright = np.concatenate([Measures(clip).upright for clip in clips])
-        self.actions = corpus.actions
+        self.upright = np.concatenate([clip.upright for clip in clips])
         firsts = np.cumsum([0, *map(len, clips)])
-        # For each action: the entries inside it, then those together with its lead-ins.
-        self.entries = {name: _find_entries(name, action, firsts) for name, action in self.actions.items()}
+        self.entries = {move: _find_entries(move, firsts, 0) for move in moves}
+        self.early_entries = {move: _find_entries(move, firsts, _LEAD_IN) for move in moves}
         self.usual_accelerations = {
-            name: float(np.median(self.accelerations[inside.frames]))
-            for name, (inside, _) in self.entries.items()
+            move: float(np.median(self.accelerations[entries.frames]))
+            for move, entries in self.entries.items()
         }
+
+    def speed(self, frame: int) -> float:
+        return float(np.linalg.norm(self.root[frame, :2])) * FPS
+
+    def distances(self, frames: Indices, other: int) -> Floats:
+        """How badly each of `frames` matches the `other`, in pose and velocity."""
+        return np.linalg.norm(self.match[frames] - self.match[other], axis=1)
 
     def departures(self, after: int, entries: Indices) -> Floats:
         """About how far, in metres, a blend into each of `entries` takes some joint off its course in two frames."""
@@ -91,27 +102,20 @@ class Library:
     def gap(self, first: int, second: int) -> float:
         """The furthest that a joint is, in metres, between two frames' poses on the same spot."""
         frames = [first, second]
-        positions, _ = HUMANOID.forward_kinematics(
-            self.heights[frames, None] * (0, 1, 0), self.rotations[frames]
-        )
+        positions, _ = HUMANOID.forward_kinematics(self.root[frames, 3:4] * (0, 1, 0), self.rotations[frames])
         return float(np.linalg.norm(positions[1] - positions[0], axis=-1).max())
 
 
-def _find_entries(name: str, action: Action, firsts: Indices) -> tuple[Entries, Entries]:
+def _find_entries(move: Move, firsts: Indices, lead_in: int) -> Entries:
     """`firsts` holds each clip's first library frame."""
-    rows = []
-    for span in action.spans:
-        first = firsts[span.clip]
+    rows, odds = [], []
+    for span in move.spans:
         # A splice reads the two frames before its entry.
-        earliest = max(span.start - (0 if action.single else _LEAD_IN), 2)
-        frames = np.arange(earliest, span.stop - _SHORTEST_PLAY + 1)[: 4 if action.single else None]
-        rows += [(first + frame, first + span.start, first + span.stop, span.odds) for frame in frames]
-    if not any(frame >= start for frame, start, _, _ in rows):
-        raise ArdyError(f"no example of {name!r} lasts {SHORTEST_SPAN / FPS} s")
-    table = np.array(rows)
-
-    def entries(chosen: NDArray[np.float64]) -> Entries:
-        frames, starts, stops = chosen[:, :3].astype(np.int64).T
-        return Entries(frames, starts, stops, np.cumsum(chosen[:, 3]))
-
-    return entries(table[table[:, 0] >= table[:, 1]]), entries(table)
+        earliest = max(span.start - (0 if move.single else lead_in), 2)
+        frames = np.arange(earliest, span.stop - _SHORTEST_PLAY + 1)[: 4 if move.single else None]
+        rows.append(firsts[span.clip] + np.stack(np.broadcast_arrays(frames, span.start, span.stop)))
+        odds += [span.odds] * len(frames)
+    if not odds:
+        raise ArdyError(f"no example of {move.name!r} lasts {SHORTEST_SPAN / FPS} s")
+    frames, starts, stops = np.concatenate(rows, axis=1)
+    return Entries(frames, starts, stops, np.cumsum(odds, dtype=np.float64))

@@ -41,7 +41,7 @@ class Measures:
         self.turn = smooth(rate(clip.headings), 0.3)
         self.height = clip.root[:, 1]
         self.trunk_rise = clip.joint("Neck")[:, 1] - self.height  # 0.5 when upright
-        self.upright = (self.height > 0.82) & (self.trunk_rise > 0.44)
+        self.upright = clip.upright
         self.clearance = clip.foot_heights.min(axis=1)
         self.feet_still = clip.foot_speeds.max(axis=1) < 0.2
         self.stance_width = np.linalg.norm(clip.joint("LeftFoot") - clip.joint("RightFoot"), axis=-1)

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ardy_train.data.clip import FEET
-from ardy_train.data.splicing import NO_ACTION
+from ardy_train.data.repertoire import NO_ACTION
 from ardy_train.data.streams import Streams
 from ardy_train.humanoid import HUMANOID
 from ardy_train.networks.causal.config import CONTACTS

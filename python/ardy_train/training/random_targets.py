@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from ardy_train.data.clip import FEET
-from ardy_train.data.splicing import NO_ACTION, WHOLE_BODY
+from ardy_train.data.goals import WHOLE_BODY
+from ardy_train.data.repertoire import NO_ACTION
 from ardy_train.data.streams import Streams
 from ardy_train.humanoid import HUMANOID
 from ardy_train.networks.causal.config import FUTURE_SPANS, FUTURE_TOKENS, CausalConfig

@@ -11,7 +11,6 @@ import ardy_rt
 from ardy_rt import ArdyError, Motion, Trajectory
 from ardy_rt.models.folder import WEIGHTS, ModelFolder
 from ardy_rt.text.encoders import MINILM
-from ardy_train.data.captioned import action_name, known_action
 from ardy_train.data.captions import UNCAPTIONED_WEIGHTS, known_actions
 from ardy_train.data.clip import Clip, smooth
 from ardy_train.data.corpus import Action, Corpus, Span
@@ -26,6 +25,10 @@ _TAKING_HOLD = 1.5
 _ROAMS = 80
 _ROAM_SECONDS = 10
 _CLEARLY_NEARER = 0.6
+
+
+def _name(topic: str) -> str:
+    return next((name for name, known in known_actions().items() if topic == known.captions[0]), topic)
 
 
 class BaseModel:
@@ -62,7 +65,7 @@ class BaseModel:
 
     def _examples(self, name: str, topic: str, single: bool, seed: int) -> list[tuple[Motion, int]]:
         """Clips of one action, each with the frame at which it is under way."""
-        gaits = [other for other in self.topics if known_action([other]) in {"stand", "walk", "run"} - {name}]
+        gaits = [other for other in self.topics if _name(other) in {"stand", "walk", "run"} - {name}]
         before = [None] if single else [None, *gaits]
         examples = []
         weight = known_actions()[name].weight if name in known_actions() else 1
@@ -105,13 +108,15 @@ class BaseModel:
             return Span(len(clips) - 1, start, len(motion))
 
         for topic, prompts in self._prompts_by_topic().items():
-            name = action_name([topic])
+            name = _name(topic)
             if name not in new.actions and topic not in taken:
                 known = known_actions().get(name)
                 weight, single = (known.weight, known.single) if known else (1.5, True)
                 examples = self._examples(name, topic, single, int(random.integers(2**31)))
                 captions = [topic] if known else [prompt for prompt in prompts if prompt not in taken]
-                old[name] = Action([added(*example) for example in examples], captions, weight, single)
+                old[name] = Action(
+                    [added(*example) for example in examples], captions, weight, "once" if single else "hold"
+                )
         if everything := [span for action in old.values() for span in action.spans]:
             old["anything"] = Action(everything, [], UNCAPTIONED_WEIGHTS["anything"])
         old["roam"] = Action(

@@ -11,6 +11,7 @@ from ardy_rt import ArdyError
 from ardy_rt.text.bank import PromptBank
 from ardy_train.data.corpus import Corpus
 from ardy_train.data.dataset import Dataset, checksum_of
+from ardy_train.data.splicing import Splicer
 from ardy_train.data.streams import Streams, splice_streams
 from ardy_train.humanoid import FPS
 from ardy_train.networks.causal.reference import CausalNetworks
@@ -87,6 +88,8 @@ def train(
         worker.say(f"{_summary(corpus)}\n{worker}; checkpoints and logs go to {run.path}")
         if base:
             corpus = base.with_replay(corpus, recipe.seed)
+        splicer = Splicer(corpus)
+        corpus = Corpus(corpus.clips, splicer.actions)
         wordings = wordings_of(corpus, base.prompts.texts, base.topics) if base else wordings_of(corpus)
 
         known = {} if base else dataset.paraphrases
@@ -104,7 +107,7 @@ def train(
 
         bank = worker.from_leader(begin)
         count, seed = worker.share(recipe.streams), worker.own_seed(recipe.seed)
-        streams = splice_streams(corpus, count, seed, worker.cores).to(worker.device)
+        streams = splice_streams(splicer, count, seed, worker.cores).to(worker.device)
 
         torch.manual_seed(recipe.seed)
         networks = CausalNetworks(recipe.sizes).to(worker.device)
