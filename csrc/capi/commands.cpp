@@ -39,11 +39,7 @@ ardy_status ardy_set_prompt(ardy_crowd* crowd, ardy_member member, const char* p
 }
 
 ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, const float* embedding, int32_t count) {
-  return guarded([&] {
-    required(crowd, "crowd")->loaded->check_embedding_size(count);
-    const float* values = required(embedding, "embedding");
-    crowd_of(crowd).set_prompt(member, {values, values + count});
-  });
+  return guarded([&] { crowd_of(crowd).set_prompt(member, crowd->loaded->embedding_of(embedding, count)); });
 }
 
 ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velocity, const double* facing) {

@@ -27,8 +27,7 @@ std::unique_ptr<ardy_crowd> make_crowd(const ardy_model* model, int capacity,
 std::vector<float> first_prompt(const LoadedModel& loaded, const ardy_character& character) {
   if (character.embedding == nullptr) return loaded.embedding_of(character.prompt);
   if (character.prompt != nullptr) fail("give a character a prompt or an embedding, not both");
-  loaded.check_embedding_size(character.embedding_size);
-  return {character.embedding, character.embedding + character.embedding_size};
+  return loaded.embedding_of(character.embedding, character.embedding_size);
 }
 
 Script script_of(const LoadedModel& loaded, const ardy_character* given) {

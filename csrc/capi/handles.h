@@ -13,8 +13,12 @@ struct LoadedModel {
   PromptBanks prompts;
 
   [[nodiscard]] const ModelInfo& info() const { return model->info(); }
-  // Empty for NULL or blank text. Throws if the text is in no bank.
+  // What the network takes: an action's code, if the model has actions. Each throws if it cannot do what is
+  // asked. The first is empty for NULL or blank text, and throws if the text is in no bank.
   [[nodiscard]] std::vector<float> embedding_of(const char* text) const;
+  [[nodiscard]] std::vector<float> embedding_of(const float* values, int count) const;
+  [[nodiscard]] std::vector<float> network_text(std::span<const float> embedding,
+                                                const std::string& subject) const;
   // Throws unless `count` is the size of an embedding.
   void check_embedding_size(int count) const;
 };

@@ -44,11 +44,16 @@ std::shared_ptr<const LoadedModel> load(const fs::path& folder, const ardy_model
     std::shared_ptr<const Model> model = load_model(folder, target);
     // A checkpoint comes with no bank, but may have been given one.
     std::error_code ignored;
-    if (fs::path own = inner_file(folder, kPromptsFile); !kind.released || fs::exists(own, ignored)) {
-      banks.push_back(std::move(own));
+    if (model->actions().empty()) {
+      fs::path own = inner_file(folder, kPromptsFile);
+      if (!kind.released || fs::exists(own, ignored)) banks.push_back(std::move(own));
     }
     PromptBanks prompts(kind.text_encoder, model->info().text_size);
     for (const fs::path& bank : banks) prompts.add(bank);
+    for (const Action& action : model->actions().all()) prompts.add(action.name, action.code);
+    for (const Action& action : model->actions().all()) {
+      for (const std::string& wording : action.wordings) prompts.add(wording, action.code);
+    }
     return std::make_shared<const LoadedModel>(LoadedModel{std::move(model), std::move(prompts)});
   } catch (const GpuError&) {
     throw;
@@ -67,7 +72,21 @@ std::vector<float> LoadedModel::embedding_of(const char* text) const {
         ARDY_UNKNOWN_PROMPT,
         "'" + std::string(text) + "' is in no prompt bank: store it in one with `ardy-rt embed`");
   }
-  return {found->begin(), found->end()};
+  return network_text(*found, "'" + std::string(text) + "'");
+}
+
+std::vector<float> LoadedModel::embedding_of(const float* values, int count) const {
+  check_embedding_size(count);
+  return network_text({required(values, "embedding"), static_cast<size_t>(count)}, "that embedding");
+}
+
+std::vector<float> LoadedModel::network_text(std::span<const float> embedding,
+                                             const std::string& subject) const {
+  const bool is_blank = std::ranges::all_of(embedding, [](float value) { return value == 0; });
+  if (model->actions().empty() || is_blank) return {embedding.begin(), embedding.end()};
+  const Match match = model->actions().match(embedding);
+  if (!match.understood) throw StatusError(ARDY_UNKNOWN_PROMPT, refusal(subject, match));
+  return match.nearest.front()->code;
 }
 
 void LoadedModel::check_embedding_size(int count) const {

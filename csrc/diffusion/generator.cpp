@@ -7,6 +7,11 @@
 
 namespace ardy {
 
+const ActionTable& ModelInfo::actions() const {
+  static const ActionTable none;
+  return action_table ? *action_table : none;
+}
+
 std::unique_ptr<Generator> Model::generator(const GeneratorOptions& options) const {
   constexpr float kStrongestGuidance = 100;
   const SamplingOptions& sampling = options.sampling;

@@ -9,6 +9,7 @@
 
 #include "animation/constraints.h"
 #include "animation/pose.h"
+#include "text/actions.h"
 
 namespace ardy {
 
@@ -38,8 +39,11 @@ struct ModelInfo {
   SamplingOptions defaults;
   int live_history_frames;      // the default for streams
   bool follows_routes = false;  // trained to be led to its goals by a path: see Router
+  std::shared_ptr<const ActionTable> action_table = nullptr;
 
   [[nodiscard]] int window_frames() const { return window_tokens * frames_per_token; }
+  // Empty if the model has none.
+  [[nodiscard]] const ActionTable& actions() const;
 };
 
 // How a character begins. Frame 0 is the first generated frame.
@@ -96,6 +100,7 @@ class Model {
   virtual ~Model() = default;
 
   [[nodiscard]] const ModelInfo& info() const { return info_; }
+  [[nodiscard]] const ActionTable& actions() const { return info_.actions(); }
 
   // Throws if the options are out of range.
   [[nodiscard]] std::unique_ptr<Generator> generator(const GeneratorOptions& options) const;

@@ -11,9 +11,6 @@
 
 namespace ardy {
 
-// Of model folders and of prompt banks.
-constexpr int kFormatVersion = 1;
-
 // Runs `read`, and reports any complaint of the JSON library as damage to `source`.
 template <class Read>
 auto reading_json(const std::string& source, Read&& read) {
@@ -67,14 +64,14 @@ inline std::string plain_name(const std::string& source, std::string name) {
   return name;
 }
 
-inline void check_format_version(const std::string& source, const nlohmann::json& object) {
+inline void check_format_version(const std::string& source, const nlohmann::json& object, int newest) {
   const nlohmann::json& version = object.at("format_version");
   if (!is_integer_within(version, 1, std::numeric_limits<int>::max())) {
     fail(source, " is damaged: its format_version must be a positive integer");
   }
-  if (version > kFormatVersion) {
-    fail(source, " has format version ", version.get<int>(), ", and this ardy-rt reads up to ",
-         kFormatVersion, ": upgrade ardy-rt");
+  if (version > newest) {
+    fail(source, " has format version ", version.get<int>(), ", and this ardy-rt reads up to ", newest,
+         ": upgrade ardy-rt");
   }
 }
 

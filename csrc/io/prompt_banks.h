@@ -15,9 +15,12 @@ class PromptBanks {
  public:
   // For a model whose text encoder gives `size` values. Throws if the encoder is unknown.
   PromptBanks(std::string encoder, int size);
+  PromptBanks(PromptBanks&&) = default;  // a copy would point into the original
 
   // Banks that were added earlier win. Throws if the file is damaged, or was made by another encoder.
   void add(const std::filesystem::path& path);
+  // One more text, whose `embedding` must outlive this.
+  void add(const std::string& text, std::span<const float> embedding);
 
   // Empty for a blank prompt, and nothing for one that is in no bank. Throws if `text` is not a prompt.
   [[nodiscard]] std::optional<std::span<const float>> find(std::string_view text) const;
@@ -30,7 +33,8 @@ class PromptBanks {
   int size_;
   PromptMatcher matcher_;
   std::vector<std::string> texts_;
-  std::map<PromptKey, std::vector<float>> embeddings_;
+  std::vector<std::vector<float>> files_;
+  std::map<PromptKey, std::span<const float>> embeddings_;
 };
 
 }  // namespace ardy

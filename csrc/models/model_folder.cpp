@@ -47,7 +47,7 @@ json read_manifest(const fs::path& folder, std::string_view wanted) {
          fs::exists(folder / "config.yaml", ignored) ? "; `ardy-rt export` makes one of a checkpoint" : "");
   }
   json manifest = parse_without_repeats(source, {std::istreambuf_iterator(file), {}});
-  check_format_version(source, manifest);
+  check_format_version(source, manifest, kFormatWithActions);
   const std::string family = plain_name(source, manifest.at("family"));
   if (family != "causal" && family != "released") fail(source, " names the unknown family '", family, "'");
   if (!wanted.empty() && family != wanted)

@@ -14,6 +14,10 @@ constexpr const char* kWeightsFile = "weights.safetensors";
 constexpr const char* kDenoiserFile = "denoiser.safetensors";
 constexpr const char* kTokenizerFile = "tokenizer.safetensors";
 constexpr const char* kPromptsFile = "prompts.safetensors";
+constexpr const char* kActionsFile = "actions.safetensors";
+
+// From this version on, a `causal` folder has an action table in place of a prompt bank.
+constexpr int kFormatWithActions = 2;
 
 struct ModelKind {
   bool released;  // or else causal

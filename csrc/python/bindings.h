@@ -10,6 +10,7 @@ void bind_constraint(pybind11::module_& module);
 void bind_settings(pybind11::module_& module);
 void bind_live_poses(pybind11::module_& module);
 void bind_crowd(pybind11::module_& module);
+void bind_actions(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_stage_clock(pybind11::module_& module);
 void bind_graph_runtime(pybind11::module_& module);

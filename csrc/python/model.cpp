@@ -52,6 +52,7 @@ py::dict describe(const Model& model) {
 void bind_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def("describe", &describe)
+      .def("actions", &Model::actions, py::return_value_policy::reference_internal)
       .def("generate", &generate, py::arg("settings"), py::arg("frames"), py::arg("samples"),
            py::arg("progress"));
   py::class_<NativeTarget>(module, "NativeTarget")

@@ -23,6 +23,7 @@ PYBIND11_MODULE(_core, module) {
   ardy::bindings::bind_settings(module);
   ardy::bindings::bind_live_poses(module);
   ardy::bindings::bind_crowd(module);
+  ardy::bindings::bind_actions(module);
   ardy::bindings::bind_model(module);
   ardy::bindings::bind_stage_clock(module);
   ardy::bindings::bind_gpu(module);

@@ -14,14 +14,13 @@ from ardy_export.onnx_weights import stored_tensors
 from ardy_export.replacing import check_no_other_model, replacing_model
 from ardy_rt.errors import ArdyError
 from ardy_rt.loading import load
-from ardy_rt.models.folder import MANIFEST, PROMPTS, WEIGHTS, ModelFolder
+from ardy_rt.models.folder import MANIFEST, WEIGHTS, ModelFolder
 from ardy_train.training.run_folder import RunFolder
 
 
 def _write_weights(source: Path, folder: Path) -> None:
     if (source / MANIFEST).exists():
-        ModelFolder(source)
-        for name in (MANIFEST, WEIGHTS, PROMPTS):
+        for name in (MANIFEST, WEIGHTS, ModelFolder(source).text_file):
             shutil.copyfile(source / name, folder / name)
         return
     try:
@@ -39,7 +38,9 @@ def export_model(source: Path, folder: Path, overwrite: bool = False) -> dict[st
         load(staged, backend="cpu")
         manifest = json.loads((staged / MANIFEST).read_bytes())
         if not overwrite:
-            check_no_other_model(folder, manifest, {name: staged / name for name in (WEIGHTS, PROMPTS)})
+            check_no_other_model(
+                folder, manifest, {name: staged / name for name in (WEIGHTS, ModelFolder(staged).text_file)}
+            )
         graphs = write_graphs(graph_modules(staged), stored_tensors(staged / WEIGHTS), staged)
         write_manifest(staged, manifest, graphs)
         return check_against_pytorch(staged)

@@ -1,5 +1,6 @@
 """Writes `causal` networks as a model folder, and reads them back."""
 
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -8,14 +9,24 @@ from typing import Any
 
 from safetensors.torch import load_file, save
 
-from ardy_export.replacing import model_files
+from ardy_export.replacing import model_files, replacing_model
 from ardy_rt.errors import ArdyError
 from ardy_rt.io.atomic import atomic_write
-from ardy_rt.models.folder import FORMAT_VERSION, PROMPTS, WEIGHTS, ModelFolder, write_checked_manifest
+from ardy_rt.models.folder import (
+    ACTIONS,
+    FORMAT_WITH_ACTIONS,
+    FORMAT_WITHOUT_ACTIONS,
+    PROMPTS,
+    WEIGHTS,
+    ModelFolder,
+    write_checked_manifest,
+)
 from ardy_rt.text.bank import PromptBank
+from ardy_rt.text.encoders import MINILM
 from ardy_train.humanoid import CONTACT_JOINTS, HUMANOID
 from ardy_train.networks.causal.config import CausalConfig
 from ardy_train.networks.causal.reference import CausalNetworks
+from ardy_train.text import Table
 from ardy_train.training.run_folder import RunFolder
 
 _DEFAULTS = {"steps": 4, "guidance": [1.0, 1.0]}
@@ -49,17 +60,23 @@ def check_output(folder: Path, overwrite: bool, run: RunFolder | None) -> None:
         raise ArdyError(f"cannot write {folder}: {error.strerror}") from error
 
 
-def write_folder(networks: CausalNetworks, prompts: PromptBank, topics: Sequence[str], folder: Path) -> None:
+def write_folder(
+    networks: CausalNetworks, words: Table | PromptBank, topics: Sequence[str], folder: Path
+) -> None:
+    """A network that takes plain embeddings has a bank as its `words`, and `topics`. One with a table needs none."""
     folder.mkdir(parents=True, exist_ok=True)
     with atomic_write(folder / WEIGHTS) as file:
         file.write(_weights_file(networks))
-    prompts.save(folder / PROMPTS)
+    has_actions = isinstance(words, Table)
+    words.save(folder / (ACTIONS if has_actions else PROMPTS))
     manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_WITH_ACTIONS if has_actions else FORMAT_WITHOUT_ACTIONS,
         "family": "causal",
         "sizes": asdict(networks.config),
         "defaults": _DEFAULTS,
-        "text": {"encoder": prompts.encoder, "topics": list(topics)},
+        "text": {"encoder": MINILM}
+        if isinstance(words, Table)
+        else {"encoder": words.encoder, "topics": list(topics)},
         "skeleton": {
             "names": HUMANOID.names,
             "parents": HUMANOID.parents.tolist(),
@@ -73,8 +90,19 @@ def write_folder(networks: CausalNetworks, prompts: PromptBank, topics: Sequence
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any], graphs: Sequence[str] = ()) -> None:
-    """Adds the checksums of the weights, the prompts and the files `graphs`."""
-    write_checked_manifest(folder, manifest, [WEIGHTS, PROMPTS, *graphs])
+    """Adds the checksums of the weights, the words and the files `graphs`."""
+    words = ACTIONS if manifest["format_version"] >= FORMAT_WITH_ACTIONS else PROMPTS
+    write_checked_manifest(folder, manifest, [WEIGHTS, words, *graphs])
+
+
+def replace_table(table: Table, folder: Path) -> None:
+    """Gives a model that has actions another table. On any failure `folder` stays as it was."""
+    model = ModelFolder(folder)
+    with replacing_model(folder) as staged:
+        for name in model.checksums:
+            shutil.copyfile(model.verified(name), staged / name)
+        table.save(staged / ACTIONS)
+        write_checked_manifest(staged, model.manifest, model.checksums)
 
 
 def read_networks(folder: Path) -> CausalNetworks:

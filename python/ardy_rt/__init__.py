@@ -3,7 +3,7 @@
 from ardy_rt._core import LivePose, Poses
 from ardy_rt.constraint_file import load_constraints
 from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
-from ardy_rt.errors import ArdyError, MissedConstraintWarning, UnfamiliarPromptWarning
+from ardy_rt.errors import ArdyError, MissedConstraintWarning, UnfamiliarPromptWarning, UnknownPromptError
 from ardy_rt.geometry.frames import Pose
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.live.crowd import Crowd
@@ -13,8 +13,10 @@ from ardy_rt.loading import load
 from ardy_rt.model import Model
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.rig import Rig
+from ardy_rt.text.actions import Action
 
 __all__ = [
+    "Action",
     "ArdyError",
     "Constraint",
     "Crowd",
@@ -32,6 +34,7 @@ __all__ = [
     "Stream",
     "Trajectory",
     "UnfamiliarPromptWarning",
+    "UnknownPromptError",
     "Waypoint",
     "load",
     "load_constraints",

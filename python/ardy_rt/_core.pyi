@@ -68,7 +68,28 @@ class _Description(TypedDict):
     window_frames: int
     follows_routes: bool
 
+class Action:
+    name: str
+    prompt: str
+    kind: str
+    seconds: float
+    while_moving: bool
+    wordings: list[str]
+    code: NDArray[np.float32]
+
+class Match:
+    understood: bool
+    score: float
+    nearest: list[str]
+    def refusal(self, subject: str) -> str: ...
+
+class ActionTable:
+    def __init__(self, path: Path, code_size: int) -> None: ...
+    def all(self) -> list[Action]: ...
+    def match(self, embedding: ArrayLike) -> Match: ...
+
 class Model:
+    def actions(self) -> ActionTable: ...
     def describe(self) -> _Description: ...
     def generate(
         self, settings: Settings, frames: int, samples: int, progress: Callable[[int], object]

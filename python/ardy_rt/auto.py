@@ -51,6 +51,7 @@ def _window(model: Model, samples: int = 1) -> Floats:
         seed=0,
         cleanup=False,
         check=False,
+        nearest=True,
     )
     return motions[0].positions
 

@@ -3,14 +3,23 @@
 import sys
 import traceback
 import warnings
+from collections.abc import Sequence
 
 
 class ArdyError(Exception):
     """Bad input, a bad file or a missing resource. The message is one line that names the cause."""
 
 
+class UnknownPromptError(ArdyError):
+    """The model cannot do what the prompt asks. `nearest` has the names of the actions that come closest."""
+
+    def __init__(self, message: str, nearest: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.nearest = list(nearest)
+
+
 class UnfamiliarPromptWarning(UserWarning):
-    """The prompt is far from everything that the model was trained on."""
+    """The prompt is far from everything that a model without actions was trained on."""
 
 
 class MissedConstraintWarning(UserWarning):

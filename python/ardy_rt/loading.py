@@ -1,7 +1,6 @@
 """Finds a model and its prompts."""
 
 from dataclasses import replace
-from functools import cache
 
 from ardy_rt.auto import open_best
 from ardy_rt.backends import DEFAULT_PRECISION, BackendRequest, open_model
@@ -44,15 +43,18 @@ def load(
         family, encoder, familiarity = ReleasedFamily(checkpoint), ENCODERS[LLM2VEC], None
     else:
         folder = ModelFolder(path)
-        banks.append(folder.prompts)
-        family, encoder = CausalFamily(folder), folder.encoder
-        familiarity = Familiarity(folder.prompts, folder.topics)
-    # The size is known only once the core has read the model. Every backend that `auto` opens shares these.
-    text = cache(lambda size: Prompts(encoder, size, banks, familiarity))
+        family, encoder, familiarity = CausalFamily(folder), folder.encoder, None
+        if not folder.has_actions:
+            banks.append(folder.prompts)
+            familiarity = Familiarity(folder.prompts, folder.topics)
+    # They need what the core has read. Every backend that `auto` opens shares them.
+    text: Prompts | None = None
 
     def open_on(name: str, chosen: str) -> Model:
         native = open_model(family, replace(request, name=name, precision=chosen))
-        return Model(native, text(native.describe()["text_size"]), backend=name, precision=chosen)
+        nonlocal text
+        text = text or Prompts(encoder, native.describe()["text_size"], banks, familiarity, native.actions())
+        return Model(native, text, backend=name, precision=chosen)
 
     if backend == "auto":
         return open_best(family, open_on, request.precision)

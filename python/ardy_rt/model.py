@@ -1,7 +1,7 @@
 """A loaded model."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack, cast, overload
 
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ from ardy_rt.motion import Motion
 from ardy_rt.options import Options, Timeline, as_goals, as_timeline, caption, is_on, native_settings
 from ardy_rt.places import for_model, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
+from ardy_rt.text.actions import Action
 from ardy_rt.text.prompts import Prompt, Prompts
 
 Progress = Callable[[int, int], object]
@@ -52,6 +53,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({len(self.skeleton)} joints at {self.fps} fps, on {self.backend} in {self.precision})"
+
+    @property
+    def actions(self) -> Mapping[str, Action]:
+        """What the model can do, by name. It is empty for a model that takes plain embeddings."""
+        return self.prompts.vocabulary.actions if self.prompts.vocabulary else {}
 
     def for_job(self, *, frames: int = 0, characters: int = 0) -> "Model":
         """The model that makes clips of `frames` in all, or runs a crowd of `characters`.
@@ -190,7 +196,9 @@ class Model:
         frames: float = math.inf,
     ) -> _core.Settings:
         """Internal: what the core needs to start a character."""
-        embeddings = [(start, self.prompts.embed(prompt)) for start, prompt in timeline]
+        embeddings = [
+            (start, self.prompts.embed(prompt, bool(options.get("nearest")))) for start, prompt in timeline
+        ]
         return native_settings(
             self.native, self.skeleton, self.fps, options, embeddings, goals, live, now, frames
         )

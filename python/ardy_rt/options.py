@@ -36,6 +36,7 @@ class CharacterOptions(TypedDict, total=False):
     noise: ArrayLike | None  # [windows, tokens, values], in place of the seed's
     cleanup: bool  # False gives the network's own output
     route: bool  # False shows the network the constraints alone, with no path leading up to them
+    nearest: bool  # True plays the nearest action in place of one that the model lacks
     check: bool  # False takes impossible constraints, and gives no warning of a clip's misses
 
 

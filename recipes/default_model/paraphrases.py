@@ -1,14 +1,18 @@
-"""The many further wordings that the text layers are refitted on."""
+"""Many further wordings for the commonest actions, drawn from patterns."""
 
 import random
 import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from ardy_train.data.captions import FORMS, for_each_side, read_table, sentences
+from ardy_train.text.forms import FORMS, sentences
 
+_SIDES = {"left": "counterclockwise", "right": "clockwise"}
 _FURTHER_FORMS = (
     "the figure {present}",
     "a woman {present}",
-    "she {present}",
     "the man is {gerund}",
     "{base}",
     "{gerund}",
@@ -16,9 +20,24 @@ _FURTHER_FORMS = (
 _DRAWS_PER_ACTION = 320
 
 
+def read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+
+def for_each_side(table: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {
+        action.replace("SIDE", side): [
+            text.replace("SIDE", side).replace("CLOCKWISE", rotation) for text in texts
+        ]
+        for action, texts in table.items()
+        for side, rotation in _SIDES.items()
+    }
+
+
+@cache
 def paraphrases() -> dict[str, list[str]]:
     """For each action, a few hundred further sentences. They are the same on every call."""
-    table, draw = read_table("paraphrases.toml", __package__), random.Random(0)
+    table, draw = read_table("paraphrases.toml"), random.Random(0)
 
     def sentence(pattern: str) -> str:
         text = re.sub(r"{(.*?)}", lambda choice: draw.choice(choice[1].split("|")), pattern)
@@ -27,7 +46,7 @@ def paraphrases() -> dict[str, list[str]]:
             return text[1:].strip()
         return draw.choice(sentences(text, FORMS + _FURTHER_FORMS))
 
-    written = read_table("sentences.toml", __package__)
+    written = read_table("sentences.toml")
     drawn = {
         action: [sentence(draw.choice(patterns)) for _ in range(_DRAWS_PER_ACTION)]
         for action, patterns in table["patterns"].items()

@@ -68,8 +68,11 @@ CausalDescription read_causal_description(const std::filesystem::path& folder) {
     std::vector<std::vector<int>> schedules = read_schedules(defaults, sizes.timesteps);
     std::vector<float> joint_heights =
         TensorFile(inner_file(folder, kWeightsFile)).read_floats("denoiser.joint_heights", {sizes.joints});
+    std::shared_ptr<const ActionTable> actions;
+    if (manifest.at("format_version") >= kFormatWithActions)
+      actions = std::make_shared<const ActionTable>(inner_file(folder, kActionsFile), sizes.text);
     return {{std::move(figure), sizes.fps, sizes.frames_per_token, sizes.window_tokens, sizes.token_size(),
-             sizes.text, sampling, sampling.history_frames, true},
+             sizes.text, sampling, sampling.history_frames, true, std::move(actions)},
             sizes,
             std::move(joint_heights),
             std::move(schedules)};

@@ -4,10 +4,13 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ardy_rt._core import inner_file
+import numpy as np
+
+from ardy_rt._core import ActionTable, inner_file
 from ardy_rt.errors import ArdyError
 from ardy_rt.io.atomic import atomic_write
 from ardy_rt.io.text_file import without_repeats
@@ -15,10 +18,12 @@ from ardy_rt.limits import LARGEST_MANIFEST, check_file_size
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, TextEncoder
 
-FORMAT_VERSION = 1
+# A release that knows no actions would give their network plain embeddings, so only such folders are of format 2.
+FORMAT_WITHOUT_ACTIONS, FORMAT_WITH_ACTIONS = 1, 2
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 PROMPTS = "prompts.safetensors"
+ACTIONS = "actions.safetensors"
 # Resolved, since some installers fill the package with links, and a model folder may hold none that lead out.
 DEFAULT_MODEL = Path(__file__).resolve().parents[1] / "default_model"
 
@@ -58,10 +63,10 @@ class ManifestFolder:
                 manifest.read_bytes(), object_pairs_hook=without_repeats
             )
             version = self.manifest["format_version"]
-            if version > FORMAT_VERSION:
+            if version > FORMAT_WITH_ACTIONS:
                 raise ArdyError(
                     f"{manifest} has format version {version}, and this ardy-rt reads up to "
-                    f"{FORMAT_VERSION}: upgrade ardy-rt"
+                    f"{FORMAT_WITH_ACTIONS}: upgrade ardy-rt"
                 )
             self.family = str(self.manifest["family"])
             self.checksums: dict[str, str] = dict(self.manifest["sha256"])
@@ -83,14 +88,36 @@ class ManifestFolder:
 
 
 class ModelFolder(ManifestFolder):
-    """A `causal` model's folder, whose weights and prompts match the checksums in its manifest."""
+    """A `causal` model's folder, whose weights and words match the checksums in its manifest.
+
+    Its words, in the file `text_file`, are an action table, or in format 1 a prompt bank.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        with _reading_manifest(path):
-            self.topics = [str(topic) for topic in self.manifest["text"]["topics"]]
+        self.has_actions = self.manifest["format_version"] >= FORMAT_WITH_ACTIONS
+        self.text_file = ACTIONS if self.has_actions else PROMPTS
         self.verified(WEIGHTS)
-        self.prompts = PromptBank.load(self.verified(PROMPTS))
+        self.verified(self.text_file)
+
+    @cached_property
+    def prompts(self) -> PromptBank:
+        """Texts with what the network takes for them: the stored prompts, or each action's plainest wording."""
+        if not self.has_actions:
+            return PromptBank.load(self.path / PROMPTS)
+        with _reading_manifest(self.path):
+            actions = ActionTable(self.path / ACTIONS, self.manifest["sizes"]["text"]).all()
+        return PromptBank(
+            self.encoder.name, [own.prompt for own in actions], np.array([own.code for own in actions])
+        )
+
+    @cached_property
+    def topics(self) -> list[str]:
+        """One prompt for each action."""
+        if self.has_actions:
+            return self.prompts.texts
+        with _reading_manifest(self.path):
+            return [str(topic) for topic in self.manifest["text"]["topics"]]
 
 
 def write_checked_manifest(folder: Path, manifest: dict[str, Any], files: Iterable[str]) -> None:

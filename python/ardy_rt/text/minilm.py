@@ -1,5 +1,8 @@
 """Sentence embeddings from all-MiniLM-L6-v2, run by ONNX Runtime."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
@@ -11,6 +14,8 @@ from ardy_rt.io.hub import fetch
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _MAX_TOKENS = 256
+_BATCH = 64
+_SIZE = 384
 
 
 class MiniLm:
@@ -27,7 +32,22 @@ class MiniLm:
 
     def encode(self, text: str) -> Floats:
         """The mean over tokens [384], scaled to unit length."""
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        return self._means([self._tokenizer.encode(text).ids])[0]  # type: ignore[no-any-return]
+
+    def encode_all(self, texts: Sequence[str]) -> Floats:
+        """The embeddings [N, 384]. Texts of one length share a batch, which so needs no padding."""
+        tokens, by_length = [self._tokenizer.encode(text).ids for text in texts], defaultdict(list)
+        for row, own in enumerate(tokens):
+            by_length[len(own)].append(row)
+        embeddings = np.empty((len(texts), _SIZE), np.float32)
+        for rows in by_length.values():
+            for first in range(0, len(rows), _BATCH):
+                batch = rows[first : first + _BATCH]
+                embeddings[batch] = self._means([tokens[row] for row in batch])
+        return embeddings
+
+    def _means(self, tokens: list[list[int]]) -> Floats:
+        ids = np.array(tokens, np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+        means = self._session.run(None, inputs)[0].mean(axis=1)
+        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True), np.float32)

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ardy_rt import _core
 from ardy_rt.checks import numbers
-from ardy_rt.errors import ArdyError, UnfamiliarPromptWarning, warn
+from ardy_rt.errors import ArdyError, UnfamiliarPromptWarning, UnknownPromptError, warn
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.limits import LONGEST_PROMPT, check_limit
+from ardy_rt.text.actions import Vocabulary
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import TextEncoder
 from ardy_rt.text.familiarity import Familiarity
@@ -36,6 +38,7 @@ class Prompts:
         size: int,
         banks: Sequence[PromptBank],
         familiarity: Familiarity | None = None,
+        table: _core.ActionTable | None = None,
     ) -> None:
         for bank in banks:
             if (bank.encoder, bank.embeddings.shape[1]) != (encoder.name, size):
@@ -44,32 +47,46 @@ class Prompts:
                     f"but this model needs {encoder.name} embeddings of {size}"
                 )
         self.encoder = encoder
+        self.vocabulary = Vocabulary(table, encoder.normalise) if table and table.all() else None
         self._size, self._banks, self._familiarity = size, list(banks), familiarity
         self._load_encoder = cache(encoder.load)
         self._encode = lru_cache(maxsize=1024)(self._encode_anew)
         self._lock = threading.Lock()
 
-    def stored(self, prompt: Prompt) -> Floats | None:
+    def stored(self, prompt: Prompt, nearest: bool = False) -> Floats | None:
         """The embedding [E], empty for no prompt, if it needs no encoder. Raises if `prompt` is not a prompt."""
         if prompt is None:
             return _NO_PROMPT
         if not isinstance(prompt, str):
             shape = (1, self._size) if getattr(prompt, "ndim", 1) == 2 else (self._size,)
-            return numbers("a prompt that is not text", prompt, *shape).astype(np.float32).ravel()
+            given = numbers("a prompt that is not text", prompt, *shape).astype(np.float32).ravel()
+            return self._code(given, "that embedding", nearest)
         check_text(prompt)
         text = self.encoder.normalise(prompt)
         if not text:
             return _NO_PROMPT
-        return next((found for bank in self._banks if (found := bank.get(text)) is not None), None)
+        for bank in self._banks:
+            if (found := bank.get(text)) is not None:
+                return self._code(found, repr(text), nearest)
+        action = self.vocabulary and self.vocabulary.stored(text)
+        return action.code if action else None
 
-    def embed(self, prompt: Prompt) -> Floats:
+    def _code(self, embedding: Floats, subject: str, nearest: bool) -> Floats:
+        if self.vocabulary is None or not embedding.any():
+            return embedding
+        match = self.vocabulary.match(embedding)
+        if not (match.understood or nearest):
+            raise UnknownPromptError(match.refusal(subject), match.nearest)
+        return self.vocabulary.with_layers[match.nearest[0]].code
+
+    def embed(self, prompt: Prompt, nearest: bool = False) -> Floats:
         """The embedding [E], empty for no prompt. Loads the encoder if it must."""
-        stored = self.stored(prompt)
+        stored = self.stored(prompt, nearest)
         if stored is not None:
             return stored
         assert isinstance(prompt, str)
         with self._lock:
-            return self._encode(self.encoder.normalise(prompt))
+            return self._code(self._encode(self.encoder.normalise(prompt)), repr(prompt), nearest)
 
     def _encode_anew(self, text: str) -> Floats:
         try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.figures import figures
-from ardy_rt.models.folder import FORMAT_VERSION, MANIFEST, ManifestFolder
+from ardy_rt.models.folder import FORMAT_WITHOUT_ACTIONS, MANIFEST, ManifestFolder
 from ardy_rt.models.released.config import Config, TransformerSizes
 from ardy_rt.text.encoders import LLM2VEC
 
@@ -20,7 +20,7 @@ def manifest_of(config: Config) -> dict[str, Any]:
     """All but the checksums."""
     figure, names = config.figure, config.figure.skeleton.names
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_WITHOUT_ACTIONS,
         "family": "released",
         "sizes": {key: getattr(config, key) for key in _COUNTS}
         | {key: asdict(getattr(config, key)) for key in _TRANSFORMERS},

@@ -1,0 +1,110 @@
+#include "text/actions.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/limits.h"
+#include "io/inner_file.h"
+#include "io/json_file.h"
+
+namespace ardy {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::array<const char*, 4> kKindNames = {"hold", "once", "gait", "posture"};
+constexpr int kMostPrototypes = 1024;
+constexpr float kLongestOneShot = 3600;  // seconds
+constexpr std::ptrdiff_t kSuggestions = 3;
+// As a share of its length. It allows for a code that was kept in half precision.
+constexpr float kSameCode = 1e-3F;
+
+Action read_action(const std::string& source, const json& entry) {
+  Action action;
+  action.name = plain_name(source, entry.at("name"));
+  const std::string kind = plain_name(source, entry.at("kind"));
+  const auto* const named = std::find(kKindNames.begin(), kKindNames.end(), kind);
+  if (named == kKindNames.end()) fail(source, " is damaged: it names the unknown kind '", kind, "'");
+  action.kind = static_cast<ActionKind>(named - kKindNames.begin());
+  action.seconds = entry.at("seconds");
+  if (!(action.seconds >= 0 && action.seconds <= kLongestOneShot))
+    fail(source, " is damaged: an action's 'seconds' must be from 0 to ", kLongestOneShot);
+  action.while_moving = entry.at("while_moving");
+  entry.at("wordings").get_to(action.wordings);
+  action.prompt = plain_name(source, entry.at("wordings").at(0));
+  return action;
+}
+
+}  // namespace
+
+const char* kind_name(ActionKind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
+
+ActionTable::ActionTable(const std::filesystem::path& path, int code_size) {
+  const std::string source = path.string();
+  check_file_size(path, kLargestFile);
+  TensorFile file(path);
+  const auto text = file.metadata().find("action_table");
+  if (text == file.metadata().end()) fail(source, " is not an action table");
+  reading_json(source, [&] {
+    const json header = json::parse(text->second);
+    std::vector<int> counts;
+    for (const json& entry : header.at("actions")) {
+      actions_.push_back(read_action(source, entry));
+      counts.push_back(bounded_int(entry, "prototypes", 1, kMostPrototypes));
+    }
+    if (actions_.empty()) fail(source, " is damaged: it holds no action");
+    for (const json& entry : header.at("unsupported"))
+      counts.push_back(bounded_int(entry, "prototypes", 1, kMostPrototypes));
+    least_score_ = header.at("least_score");
+    margin_ = header.at("margin");
+    matcher_ = Matcher(file, code_size, bounded_int(header, "dimensions", 1, code_size), std::move(counts));
+  });
+  const std::vector<float> codes = file.read_floats("codes", {std::ssize(actions_), code_size});
+  for (auto first = codes.begin(); Action& action : actions_) {
+    action.code.assign(first, first + code_size);
+    first += code_size;
+  }
+}
+
+const Action* ActionTable::find(std::span<const float> code) const {
+  const auto found =
+      std::ranges::find_if(actions_, [&](const Action& each) { return std::ranges::equal(each.code, code); });
+  return found != actions_.end() ? &*found : nullptr;
+}
+
+Match ActionTable::match(std::span<const float> embedding) const {
+  using Vector = Eigen::Map<const Eigen::VectorXf>;
+  const Vector given(embedding.data(), std::ssize(embedding));
+  if (const size_t size = actions_.at(0).code.size(); embedding.size() != size)
+    fail("this model's embeddings have ", size, " values, not ", embedding.size());
+  if (!given.allFinite()) fail("an embedding's values must be finite");
+  if (const Action* own = find(embedding)) return {true, 1, {own}};
+  for (const Action& action : actions_) {
+    if (Vector(action.code.data(), given.size()).isApprox(given, kSameCode)) return {true, 1, {&action}};
+  }
+
+  const std::vector<float> scores = matcher_.scores(embedding);
+  std::vector<int> order(actions_.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto last = order.begin() + std::min(kSuggestions, std::ssize(order));
+  std::partial_sort(order.begin(), last, order.end(),
+                    [&](int one, int other) { return scores[one] > scores[other]; });
+  Match match;
+  match.score = scores[order[0]];
+  match.understood =
+      match.score >= least_score_ && std::all_of(scores.begin() + std::ssize(actions_), scores.end(),
+                                                 [&](float other) { return match.score >= other + margin_; });
+  for (auto index = order.begin(); index != last; ++index) match.nearest.push_back(&actions_[*index]);
+  return match;
+}
+
+std::string refusal(const std::string& subject, const Match& match) {
+  std::string message = "this model has no action for " + subject + "; the nearest it knows:";
+  for (const Action* action : match.nearest) message += " '" + action->prompt + "',";
+  message.pop_back();
+  return message;
+}
+
+}  // namespace ardy

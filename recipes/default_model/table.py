@@ -1,0 +1,34 @@
+"""Fits a model folder's action table again, to the wordings here. Its actions keep their kinds and codes.
+
+python -m recipes.default_model.table [MODEL]
+"""
+
+import argparse
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ardy_export.folder import replace_table
+from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL, ModelFolder
+from ardy_rt.text.actions import WALKING
+from ardy_train.text import Embed, Entry, Table, build_table, embed_all
+from recipes.default_model.paraphrases import read_table
+from recipes.default_model.wordings import stored_wordings, unsupported_wordings, wordings
+
+
+def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Table:
+    """Those of `actions` that left_out.toml names become motions to refuse."""
+    left_out = read_table("left_out.toml")
+    kept = {
+        name: replace(entry, wordings=wordings(name), stored=stored_wordings(name))
+        for name, entry in actions.items()
+        if name.removesuffix(WALKING) not in left_out
+    }
+    return build_table(kept, unsupported_wordings() | {name: wordings(name) for name in left_out}, embed)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path, nargs="?", default=DEFAULT_MODEL)
+    folder = parser.parse_args().model
+    replace_table(default_table(Table.load(ModelFolder(folder).verified(ACTIONS)).actions), folder)
