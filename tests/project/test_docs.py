@@ -7,7 +7,8 @@ import pytest
 from ardy_rt.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "python/ardy_rt/default_model/README.md"]
+CARD = ROOT / "python/ardy_rt/default_model/README.md"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), CARD]
 
 
 def blocks(page, language):
@@ -45,3 +46,16 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert len(links) > 20
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_model_card_lists_the_models_actions(model):
+    card = CARD.read_text(encoding="utf-8")
+    sections = re.findall(r"^### (.+)\n\n.+\n\n((?:`.+\n)+)", card, re.MULTILINE)
+    listed = {heading: set(re.findall(r"`(\w+)`", names)) for heading, names in sections}
+    kinds = {"Gaits": "gait", "Held actions": "hold", "One-shots": "once", "Postures": "posture"}
+    actions = model.actions.values()
+    expected = {heading: {a.name for a in actions if a.kind == kind} for heading, kind in kinds.items()}
+    expected["While moving"] = {a.name for a in actions if a.while_moving and a.kind != "gait"}
+    assert listed == expected
+    for page in (card, (ROOT / "README.md").read_text(encoding="utf-8")):
+        assert set(re.findall(r"knows (?:a list of )?(\d+) actions", page)) == {str(len(actions))}
