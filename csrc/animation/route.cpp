@@ -11,6 +11,7 @@ constexpr double kLookAheadSeconds = 10;
 constexpr double kAcceleration = 7;     // m/s²
 constexpr double kTurnRate = 4;         // rad/s
 constexpr double kSlowestTravel = 0.1;  // m/s
+constexpr double kCentredStick = 1e-3;  // m/s
 constexpr double kFastestRun = 6;
 // A route to a joint's goal aims this far into its reach, or a body in motion would arrive at full stretch.
 constexpr double kAimedReach = 0.5;
@@ -24,6 +25,11 @@ double coasted(double frames, double fade) {
 double smoothstep(double share) {
   share = std::clamp(share, 0.0, 1.0);
   return share * share * (3 - 2 * share);
+}
+
+std::optional<double> facing_of(const Steering& steering) {
+  if (steering.facing || steering.velocity.norm() <= kSlowestTravel) return steering.facing;
+  return std::atan2(steering.velocity.x(), steering.velocity.y());
 }
 
 }  // namespace
@@ -45,21 +51,26 @@ double Router::frames_to_turn(double angle) const {
   return fps_ * std::clamp(std::abs(angle) / kTurnRate, 0.3, 0.7);
 }
 
-void Router::plan(Frame first, RouteStart start, const std::optional<Steering>& steering,
+Lead Router::plan(Frame first, RouteStart start, const std::optional<Steering>& steering,
                   ConstraintSet& constraints) {
   route_.first = first;
   route_.points.clear();
   constraints.set_route(route_);
   // A new character's first frame stands at the start, so its route begins one frame later.
   if (!start.step) ++route_.first;
+  bool is_led = constraints.next_frame(first, first + length_).has_value();
   while (std::ssize(route_.points) < length_) {
     const Frame from = route_.first + std::ssize(route_.points);
     const auto stop = next_stop(constraints, from, start);
+    is_led = is_led || (stop && !stop->in_reach);
     if (!stop && steering) steer(*steering, start, route_);
     if (!stop || stop->in_reach || !leads_to_goals_) break;
     lead_to(*stop, from, start, route_);
   }
   constraints.set_route(route_);
+  if (is_led || !steering) return {.moves = is_led};
+  const bool stands = steering->velocity.isZero(kCentredStick);
+  return {.moves = !stands, .stands = stands, .facing = facing_of(*steering)};
 }
 
 std::optional<Router::Stop> Router::next_stop(const ConstraintSet& constraints, Frame from,
@@ -124,8 +135,7 @@ void Router::steer(const Steering& steering, const RouteStart& at, Route& route)
       steering.velocity * (kFastestRun / std::max(steering.velocity.norm(), kFastestRun) / fps_);
   const Ground step = at.step.value_or(cruise);
   const double fade = frames_to_change(cruise - step);
-  std::optional<double> facing = steering.facing;
-  if (!facing && steering.velocity.norm() > kSlowestTravel) facing = std::atan2(cruise.x(), cruise.y());
+  const std::optional<double> facing = facing_of(steering);
   const double turn = wrapped(facing.value_or(at.heading) - at.heading);
   for (int frame = 1; std::ssize(route.points) < length_; ++frame) {
     RoutePoint& point = route.points.emplace_back(

@@ -27,6 +27,13 @@ struct RouteStart {
   }
 };
 
+// What a window's goals and stick ask of the root.
+struct Lead {
+  bool moves = false;                           // it has a goal, or the stick is pushed
+  bool stands = false;                          // the stick is centred
+  std::optional<double> facing = std::nullopt;  // the stick's
+};
+
 // Draws the root's next steps: straight at the next goal that has a place, arriving on time, and otherwise
 // where the stick says. A network follows a path far more closely than it aims at a distant point.
 class Router {
@@ -36,7 +43,7 @@ class Router {
   Router(const Figure& figure, int fps, int window_frames, bool leads_to_goals);
 
   // Replaces the route in `constraints` with one for the window at `first`.
-  void plan(Frame first, RouteStart start, const std::optional<Steering>& steering,
+  Lead plan(Frame first, RouteStart start, const std::optional<Steering>& steering,
             ConstraintSet& constraints);
 
  private:

@@ -73,10 +73,11 @@ void generate_clips(const Model& model, const SamplingOptions& sampling, const S
     for (size_t index = 0; index < windows.size(); ++index) {
       requests.clear();
       for (Sample& sample : batch) {
-        router.plan(made, made == 0 ? script.route_start() : sample.made.route_start(made), std::nullopt,
-                    sample.routed);
+        const Lead lead = router.plan(made, made == 0 ? script.route_start() : sample.made.route_start(made),
+                                      std::nullopt, sample.routed);
         requests.push_back({static_cast<int>(requests.size()), windows[index].text, &sample.routed,
-                            script.noise_of(info, index), sample.window});
+                            script.noise_of(info, index), sample.window,
+                            script.course(info, windows[index].text, lead)});
       }
       generator->generate(requests);
       const Frame first = made;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "animation/anchor.h"
 #include "animation/constraints.h"
 #include "animation/pose.h"
 #include "text/actions.h"
@@ -62,6 +63,7 @@ struct WindowRequest {
   const ConstraintSet* constraints = nullptr;
   std::span<const float> noise;  // [window_tokens, token_size], or empty to draw it from the seed
   std::span<Pose> frames;        // receives the window
+  Course course = {};            // for families that anchor their root
 };
 
 // The autoregressive state of some characters, and the loop that extends it. For one thread at a time.

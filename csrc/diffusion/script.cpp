@@ -19,6 +19,21 @@ Router Script::router(const ModelInfo& info) const {
   return {info.figure, info.fps, info.window_frames(), route && info.follows_routes};
 }
 
+Course Script::course(const ModelInfo& info, std::span<const float> text, const Lead& lead) const {
+  using Kind = Course::Kind;
+  Course course{.facing = lead.facing};
+  if (!cleans_up(info) || info.actions().empty() || lead.moves) return course;
+  if (const Action* action = info.actions().find(text)) {
+    if (action->in_place) course.kind = Kind::kStay;
+    if (action->kind == ActionKind::kGait) course.kind = Kind::kLine;
+    course.action = static_cast<int>(action - info.actions().all().data());
+    course.seconds = action->seconds;
+    course.is_posture = action->kind == ActionKind::kPosture;
+  }
+  if (lead.stands) course.kind = lead.facing || course.kind == Kind::kFree ? Kind::kPivot : Kind::kStay;
+  return course;
+}
+
 void Script::check(const ModelInfo& info) const {
   check_start(info, start());
   check_timeline(info, prompts);

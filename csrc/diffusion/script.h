@@ -27,6 +27,8 @@ struct Script {
   // Empty past the last window that `noise` covers.
   [[nodiscard]] std::span<const float> noise_of(const ModelInfo& info, size_t window) const;
   [[nodiscard]] Router router(const ModelInfo& info) const;
+  // What the root is to do in a window. Only a model's action table can say, so without one it is free.
+  [[nodiscard]] Course course(const ModelInfo& info, std::span<const float> text, const Lead& lead) const;
 
   // Throws, naming the value, if anything but a constraint is unusable. Those are checked as they join a set.
   void check(const ModelInfo& info) const;

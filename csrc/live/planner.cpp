@@ -101,8 +101,9 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
     if (steering->facing) *steering->facing += turn;
   }
   character.constraints.set_clock(character.channel->clock);
-  character.router.plan(first, first == 0 ? script.route_start() : character.plan.frames.route_start(first),
-                        steering, character.constraints);
+  const Lead lead = character.router.plan(
+      first, first == 0 ? script.route_start() : character.plan.frames.route_start(first), steering,
+      character.constraints);
   const WindowPrompt prompt = window_prompt(info_, *character.orders.prompts, first / info_.frames_per_token);
   character.kept = prompt.kept;
   // Each token has its own noise, however often it is replanned. Frames past the noise are never shown.
@@ -110,7 +111,7 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
   const size_t size = static_cast<size_t>(info_.window_tokens) * info_.token_size;
   std::span<const float> noise;
   if (from + size <= script.noise.size()) noise = std::span(script.noise).subspan(from, size);
-  return {state, prompt.text, &character.constraints, noise, window};
+  return {state, prompt.text, &character.constraints, noise, window, script.course(info_, prompt.text, lead)};
 }
 
 void Planner::accept(Character& character, const WindowRequest& request) {

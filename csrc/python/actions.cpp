@@ -14,6 +14,7 @@ void bind_actions(py::module_& module) {
       .def_property_readonly("kind", [](const Action& action) { return kind_name(action.kind); })
       .def_readonly("seconds", &Action::seconds)
       .def_readonly("while_moving", &Action::while_moving)
+      .def_readonly("in_place", &Action::in_place)
       .def_readonly("wordings", &Action::wordings)
       .def_property_readonly("code", [](const Action& action) {
         return py::array_t<float>(std::ssize(action.code), action.code.data());

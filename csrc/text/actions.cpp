@@ -32,6 +32,7 @@ Action read_action(const std::string& source, const json& entry) {
   if (!(action.seconds >= 0 && action.seconds <= kLongestOneShot))
     fail(source, " is damaged: an action's 'seconds' must be from 0 to ", kLongestOneShot);
   action.while_moving = entry.at("while_moving");
+  action.in_place = entry.at("in_place");
   entry.at("wordings").get_to(action.wordings);
   action.prompt = plain_name(source, entry.at("wordings").at(0));
   return action;

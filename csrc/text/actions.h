@@ -26,6 +26,7 @@ struct Action {
   ActionKind kind = ActionKind::kHold;
   float seconds = 0;                  // how long a one-shot takes; 0 for the others
   bool while_moving = false;          // it was trained under steering
+  bool in_place = false;              // it neither travels nor turns, so clean-up anchors it
   std::vector<float> code;            // what the network takes as its text
   std::vector<std::string> wordings;  // those that need no encoder
 };

@@ -30,6 +30,8 @@ from ardy_train.text import Table
 from ardy_train.training.run_folder import RunFolder
 
 _DEFAULTS = {"steps": 4, "guidance": [1.0, 1.0]}
+# Measured on the default model, whose fine-tunes have its action table and its 10 timesteps.
+_MEASURED_STEPS = {"steps": 3, "schedules": [[9, 4], [9, 6, 2]]}
 
 
 def _weights_file(networks: CausalNetworks) -> bytes:
@@ -73,7 +75,8 @@ def write_folder(
         "format_version": FORMAT_WITH_ACTIONS if has_actions else FORMAT_WITHOUT_ACTIONS,
         "family": "causal",
         "sizes": asdict(networks.config),
-        "defaults": _DEFAULTS,
+        "defaults": _DEFAULTS
+        | (_MEASURED_STEPS if has_actions and networks.config.noise_levels == 10 else {}),
         "text": {"encoder": MINILM}
         if isinstance(words, Table)
         else {"encoder": words.encoder, "topics": list(topics)},

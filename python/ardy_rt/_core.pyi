@@ -74,6 +74,7 @@ class Action:
     kind: str
     seconds: float
     while_moving: bool
+    in_place: bool
     wordings: list[str]
     code: NDArray[np.float32]
 

@@ -19,8 +19,11 @@ from recipes.default_model.wordings import stored_wordings, unsupported_wordings
 def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Table:
     """Those of `actions` that left_out.toml names become motions to refuse."""
     left_out = read_table("left_out.toml")
+    travelling = {name for names in read_table("travelling.toml").values() for name in names}
     kept = {
-        name: replace(entry, wordings=wordings(name), stored=stored_wordings(name))
+        name: replace(
+            entry, wordings=wordings(name), stored=stored_wordings(name), in_place=name not in travelling
+        )
         for name, entry in actions.items()
         if name.removesuffix(WALKING) not in left_out
     }

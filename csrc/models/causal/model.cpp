@@ -17,14 +17,20 @@ namespace {
 
 enum ProgramKind : std::uint8_t { kGenerate, kPrefill };
 
+// What a window needs of the tokens before it, beside their history.
+struct Checkpoint {
+  Origin origin;
+  Anchor anchor;
+};
+
 struct Character {
   std::uint64_t seed = 0;
   std::int64_t prefilled = 0;  // tokens of given motion, which precede frame 0
   std::int64_t tokens = 0;
   std::int64_t furthest = 0;
-  std::vector<Origin> origins;  // a ring, by token count
+  std::vector<Checkpoint> checkpoints;  // a ring, by token count
 
-  Origin& origin(std::int64_t count) { return origins[count % std::ssize(origins)]; }
+  Checkpoint& after(std::int64_t count) { return checkpoints[count % std::ssize(checkpoints)]; }
 };
 
 CausalRecordLayout record_layout(const CausalSizes& sizes) {
@@ -60,7 +66,8 @@ class CausalGenerator final : public Generator {
  public:
   CausalGenerator(const CausalDescription& description, const CausalBackend& networks,
                   const GeneratorOptions& options)
-      : sizes_(description.sizes),
+      : figure_(description.info.figure),
+        sizes_(description.sizes),
         options_(options),
         steps_(denoising_steps(sizes_.timesteps, visited_timesteps(description, options.sampling.steps))),
         layout_(record_layout(sizes_)),
@@ -73,7 +80,7 @@ class CausalGenerator final : public Generator {
     // The ring holds the sliding window and everything that a rewind may drop, so a rewind never needs an
     // overwritten entry.
     const int entries = sizes_.sliding_window + std::max(options.rewind_tokens, sizes_.window_tokens);
-    characters_.resize(options.characters, {.origins = std::vector<Origin>(entries + 1)});
+    characters_.resize(options.characters, {.checkpoints = std::vector<Checkpoint>(entries + 1)});
     allocate(entries);
     device_->write(joint_heights_, description.joint_heights.data(), sizeof(float) * sizes_.joints);
     networks_ = networks.make(*device_, buffers_, batch_.capacity());
@@ -91,9 +98,10 @@ class CausalGenerator final : public Generator {
     character.tokens = 0;
     if (!start.frames.empty()) prefill(index, start.frames);
     character.prefilled = character.furthest = character.tokens;
-    character.origin(character.tokens) =
-        start.frames.empty() ? Origin{start.position, wrapped(start.heading)}
-                             : Origin{ground_of(start.frames.back().root), start.frames.back().heading};
+    const Origin origin = start.frames.empty()
+                              ? Origin{start.position, wrapped(start.heading)}
+                              : Origin{ground_of(start.frames.back().root), start.frames.back().heading};
+    character.after(character.tokens) = {origin, Anchor(origin.heading, !start.frames.empty())};
   }
 
   void generate(std::span<const WindowRequest> requests) override {
@@ -160,7 +168,7 @@ class CausalGenerator final : public Generator {
         std::any_of(request.text.begin(), request.text.end(), [](float value) { return value != 0; });
     std::copy(request.text.begin(), request.text.end(), records.at<float>(row, layout_.text));
     std::copy(request.noise.begin(), request.noise.end(), records.at<float>(row, layout_.given));
-    const Origin& origin = character.origin(character.tokens);
+    const Origin& origin = character.after(character.tokens).origin;
     *records.at<CausalRecord>(row) = {
         {},
         origin.position.x(),
@@ -214,7 +222,9 @@ class CausalGenerator final : public Generator {
 
   void read_window(int row, const WindowRequest& request) {
     Character& character = characters_[request.character];
-    const Origin origin = character.origin(character.tokens);
+    auto [origin, anchor] = character.after(character.tokens);
+    // The network sees only steps, so it goes on from wherever the anchor leaves the root.
+    Placement drift;
     for (int frame = 0; frame < sizes_.window_frames(); ++frame) {
       const std::ptrdiff_t at = row * sizes_.window_frames() + frame;
       const WindowRoot& root = reinterpret_cast<const WindowRoot*>(results_.host)[at];
@@ -222,8 +232,10 @@ class CausalGenerator final : public Generator {
       read_frame(origin, root,
                  reinterpret_cast<const float*>(results_.host + body_offset_) + at * sizes_.body_features(),
                  pose);
+      anchor.apply(figure_, sizes_.fps, request.course, drift, pose);
       if ((frame + 1) % sizes_.frames_per_token == 0) {
-        character.origin(++character.tokens) = {ground_of(pose.root), wrapped(origin.heading + root.heading)};
+        character.after(++character.tokens) = {
+            {ground_of(pose.root), wrapped(origin.heading + root.heading + drift.turn)}, anchor};
       }
     }
     character.furthest = std::max(character.furthest, character.tokens);
@@ -268,6 +280,7 @@ class CausalGenerator final : public Generator {
     enqueue_remember(shape);
   }
 
+  const Figure& figure_;
   CausalSizes sizes_;
   GeneratorOptions options_;
   std::vector<DenoisingStep> steps_;

@@ -21,6 +21,7 @@ class Action:
     kind: str  # "hold", "once", "gait" or "posture"
     seconds: float | None  # how long a one-shot takes
     while_moving: bool  # it goes on while the character is steered, or follows a path
+    in_place: bool  # it neither travels nor turns, so clean-up anchors it
     code: Floats = field(repr=False, compare=False)  # what the network takes as its text
 
 
@@ -37,7 +38,9 @@ class Vocabulary:
         for own in self._table.all():
             code, seconds = own.code, round(own.seconds, 2) or None
             code.flags.writeable = False
-            actions[own.name] = Action(own.name, own.prompt, own.kind, seconds, own.while_moving, code)
+            actions[own.name] = Action(
+                own.name, own.prompt, own.kind, seconds, own.while_moving, own.in_place, code
+            )
         return actions
 
     @cached_property

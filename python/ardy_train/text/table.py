@@ -32,6 +32,7 @@ class Entry:
     wordings: Sequence[str]
     code: Floats
     stored: Sequence[str] | None = None
+    in_place: bool = False  # it neither travels nor turns, so clean-up anchors it
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Table:
                     "kind": entry.kind,
                     "seconds": round(entry.seconds or 0, 2),
                     "while_moving": bool(entry.while_moving),
+                    "in_place": bool(entry.in_place) and entry.kind != "gait",
                     "wordings": list(entry.wordings),
                     "prototypes": len(self.prototypes[name]),
                 }
@@ -87,7 +89,12 @@ class Table:
         named = [(each["name"], own) for each, own in zip(classes, parts, strict=True)]
         actions = {
             each["name"]: Entry(
-                each["kind"], each["seconds"] or None, each["while_moving"], each["wordings"], code
+                each["kind"],
+                each["seconds"] or None,
+                each["while_moving"],
+                each["wordings"],
+                code,
+                in_place=each["in_place"],
             )
             for each, code in zip(header["actions"], codes, strict=True)
         }
