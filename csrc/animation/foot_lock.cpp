@@ -10,6 +10,11 @@ namespace {
 
 constexpr float kFurthestHold = 0.16F;  // metres; past this a foot slides, as the leg would look wrenched
 constexpr int kReleaseFrames = 5;
+// A foot that never lifts would gather slips until the body leaned. After this long, which no stride lasts,
+// it gives up a share in each frame of what it is held by beyond an easy distance.
+constexpr int kLongHoldFrames = 30;
+constexpr float kEasyHold = 0.04F;
+constexpr float kYieldShare = 0.015F;
 constexpr float kSoleGive = 0.005F;
 // A nearly straight knee would snap to gain a few millimetres. So it keeps this share of its fold, which is
 // one less the cosine of its bend, and is never straightened past this one.
@@ -62,12 +67,16 @@ void FootLock::hold(int side, const Pose& pose, std::optional<int> release_in) {
     last_places_[foot] = place;
   }
   Easing& offset = offsets_[side];
+  held_frames_[side] = slide ? std::min(held_frames_[side] + 1, kLongHoldFrames) : 0;
   if (release_in || !slide) {
     offset.step(Vec3::Zero(), release_in.value_or(kReleaseFrames));
     return;
   }
   const Vec3 before = offset.value;
   offset.value -= *slide;
+  if (const float excess = offset.value.norm() - kEasyHold;
+      excess > 0 && held_frames_[side] == kLongHoldFrames)
+    offset.value -= kYieldShare * excess * offset.value.normalized();
   offset.value *= kFurthestHold / std::max(offset.value.norm(), kFurthestHold);
   // Kept, so that a foot that is let go does not take up the speed of its slide at once.
   offset.velocity = offset.value - before;

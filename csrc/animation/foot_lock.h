@@ -28,6 +28,7 @@ class FootLock {
   std::array<Place, kContacts> last_places_;
   std::array<bool, kContacts> last_contacts_{};
   std::array<Easing, 2> offsets_;
+  std::array<int, 2> held_frames_{};
   std::vector<Vec3> positions_;  // from the root
 };
 
