@@ -13,7 +13,7 @@ constexpr int kReleaseFrames = 5;
 // A foot that never lifts would gather slips until the body leaned. After this long, which no stride lasts,
 // it gives up a share in each frame of what it is held by beyond an easy distance.
 constexpr int kLongHoldFrames = 30;
-constexpr float kEasyHold = 0.04F;
+constexpr float kEasyHold = 0.02F;
 constexpr float kYieldShare = 0.015F;
 constexpr float kSoleGive = 0.005F;
 // A nearly straight knee would snap to gain a few millimetres. So it keeps this share of its fold, which is
