@@ -1,10 +1,9 @@
 """Whether the default model's actions come out right, judged by measuring the motion.
 
-python benchmarks/actions.py [--model FOLDER]
+python benchmarks/actions.py [--model FOLDER] [--steps N]
 """
 
 import argparse
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -74,13 +73,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--guidance", type=float, nargs=2)
+    parser.add_argument("--steps", type=int)
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", ardy_rt.UnfamiliarPromptWarning)
     model = ardy_rt.load(arguments.model, threads=1)
     plain, unseen, actions = training_captions(), held_out_captions(), list(JUDGES)
 
-    def generate(prompts: list[tuple[float, str]], seconds: float, seed: int) -> Motion:
-        return model.generate(prompts, seconds, seed=seed, guidance=arguments.guidance)
+    def plays(
+        action: str, prompts: list[tuple[float, str]], seconds: float, seed: int, last: int = 0
+    ) -> bool:
+        """Judges the `last` frames, or all. A prompt that is refused is a miss."""
+        try:
+            motion = model.generate(
+                prompts, seconds, seed=seed, guidance=arguments.guidance, steps=arguments.steps
+            )
+        except ardy_rt.UnknownPromptError:
+            return False
+        return is_right(action, motion, first=len(motion) - last if last else 0)
 
     def reworded(action: str, seed: int) -> str:
         return unseen[action][seed % len(unseen[action])]
@@ -88,14 +96,15 @@ def main() -> None:
     def takes_hold(action: str, before: str, seed: int) -> bool:
         """Judges the motion from 1.5 to 3 s after the change."""
         change = 2 + seed % 7 * 0.2
-        motion = generate([(0, plain[before][0]), (change, reworded(action, seed))], change + 3, seed)
-        return is_right(action, motion, first=len(motion) - 30)
+        return plays(
+            action, [(0, plain[before][0]), (change, reworded(action, seed))], change + 3, seed, last=30
+        )
 
     def row(action: str) -> list[int]:
         others = [other for other in actions if other != action]
         return [
-            sum(is_right(action, generate([(0, plain[action][0])], 5, seed)) for seed in range(SEEDS)),
-            sum(is_right(action, generate([(0, reworded(action, seed))], 5, seed)) for seed in range(SEEDS)),
+            sum(plays(action, [(0, plain[action][0])], 5, seed) for seed in range(SEEDS)),
+            sum(plays(action, [(0, reworded(action, seed))], 5, seed) for seed in range(SEEDS)),
             sum(takes_hold(action, before, seed) for seed, before in enumerate(others)),
         ]
 

@@ -1,6 +1,6 @@
 """How closely a model follows constraints, with and without clean-up.
 
-python benchmarks/control.py [--model FOLDER] [--seeds N] [--capture FOLDER]
+python benchmarks/control.py [--model FOLDER] [--seeds N] [--steps N] [--capture FOLDER]
 """
 
 import argparse
@@ -114,6 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--steps", type=int)
     parser.add_argument("--guidance", type=float, nargs=2)
     parser.add_argument(
         "--capture", type=Path, help="the public capture sets, to show real turns beside the curves"
@@ -140,6 +141,7 @@ def main() -> None:
                     cleanup=cleanup,
                     check=False,
                     guidance=arguments.guidance,
+                    steps=arguments.steps,
                 )
                 for seed in range(arguments.seeds)
                 for prompt, seconds, asked in [case(seed)]
