@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d
 
 from ardy_rt import Motion
 from ardy_rt.geometry import quaternions
@@ -122,14 +122,3 @@ class Clip:
     def mirrored(self) -> "Clip":
         rotations = self.rotations[:, MIRRORED_JOINTS] * np.array([1, -1, -1, 1], np.float32)
         return Clip(self.name, self.description, self.root * np.array([-1, 1, 1], np.float32), rotations)
-
-    def on_floor(self) -> "Clip":
-        """Moved up or down so that planted feet meet the floor, which drifts in some captures."""
-        lowest = self.foot_heights.min(axis=1)
-        planted = np.flatnonzero((self.foot_speeds.min(axis=1) < 0.4) & (lowest < np.median(lowest) + 0.06))
-        if len(planted) == 0:
-            planted = np.argmin(lowest, keepdims=True)
-        floor = np.interp(np.arange(len(self)), planted, median_filter(lowest[planted], 21, mode="mirror"))
-        root = self.root.copy()
-        root[:, 1] -= smooth(floor.astype(np.float32), 0.5)
-        return Clip(self.name, self.description, root, self.rotations)

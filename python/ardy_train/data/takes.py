@@ -1,17 +1,22 @@
 """Turns a user's BVH file into a clip on the training skeleton."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.ndimage import median_filter
 
 from ardy_rt import ArdyError
 from ardy_rt.geometry.resampling import linear, spherical
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.io.bvh_reader import parse_bvh
 from ardy_rt.rigs.takes import retarget_take
-from ardy_train.data.clip import Clip
+from ardy_train.data.clip import FEET, Clip, smooth
 from ardy_train.humanoid import FPS, HUMANOID
 
 _FASTEST_HIPS = 30.0  # m/s
-_DEEPEST = 0.1  # metres that a joint may be under the floor
+_CLEAR_OF_FLOOR = 0.15  # metres
+_STANDING_HIPS = 0.8  # metres
+_FLOOR_TOLERANCE = 0.1  # metres
 
 
 def resampled(root: Floats, rotations: Floats, fps: float) -> tuple[Floats, Floats]:
@@ -39,14 +44,28 @@ def _check_for_teleports(root: Floats, fps: float, text: str, name: str) -> None
         )
 
 
+def _floor(clip: Clip) -> Floats:
+    """[T]: its height, which drifts in some captures. Planted feet show it, while they alone bear the weight."""
+    soles = clip.foot_heights.min(axis=1)
+    others = np.delete(clip.positions[..., 1], FEET, axis=1).min(axis=1)
+    on_feet = others - soles > _CLEAR_OF_FLOOR
+    if on_feet.any():
+        planted = on_feet & (clip.foot_speeds.min(axis=1) < 0.4)
+        # Someone who sits may rest their feet on a rung.
+        standing = planted & (clip.root[:, 1] - soles > _STANDING_HIPS)
+        bearing = standing if standing.sum() >= 5 else on_feet
+        frames = np.flatnonzero(planted & bearing & (soles < np.median(soles[bearing]) + 0.06))
+        if len(frames) == 0:
+            frames = np.argmin(np.where(on_feet, soles, np.inf), keepdims=True)
+        levels = np.interp(np.arange(len(clip)), frames, median_filter(soles[frames], 21, mode="mirror"))
+        return smooth(levels.astype(np.float32), 0.5)
+    # Lying, kneeling or on the hands: the file's own floor is better than any guess, unless it is far off.
+    lowest = np.percentile(np.minimum(soles, others), 10)
+    return np.full(len(clip), lowest if abs(lowest) > _FLOOR_TOLERANCE else 0, np.float32)
+
+
 def _grounded(clip: Clip) -> Clip:
-    """The floor is where the feet are planted, unless something else bears the weight, as in a handstand."""
-    on_feet = clip.on_floor()
-    if on_feet.positions[..., 1].min() > -_DEEPEST:
-        return on_feet
-    lowest = np.minimum(clip.foot_heights.min(axis=1), clip.positions[..., 1].min(axis=1))
-    lift = np.array([0, np.percentile(lowest, 10), 0], np.float32)
-    return Clip(clip.name, clip.description, clip.root - lift, clip.rotations)
+    return replace(clip, root=clip.root - _floor(clip)[:, None] * np.array([0, 1, 0], np.float32))
 
 
 def held_to(clip: Clip, frames: int) -> Clip:
