@@ -156,6 +156,81 @@ def test_a_table_that_could_be_misread_is_refused(studio, content, cause):
     assert cause in problem
 
 
+NAMED = """action_name,caption,file,start,end,part,kind,weight,layer,mirror,odds,split
+wave_right,wave hello,,,,,hold,2,yes,,,
+wave_right,greet with the right hand,,,,,,,,,,test
+wave_right,,wave,,,,,,,,"0,5",
+sit_down,,extra,0,1,enter,,,,no,,
+sit_down,,extra,2,3,exit,,,,no,,
+(roam),,walk,,,,,,,,,
+"""
+
+
+def test_optional_columns_describe_named_actions(studio):
+    (studio / "captions.csv").write_text(NAMED)
+    dataset = read_dataset(studio)
+    actions = dataset.training.actions
+    assert list(actions) == ["wave_right", "(roam)", "sit_down", "wave_left"]
+    for wave in (actions["wave_right"], actions["wave_left"]):
+        assert (wave.captions, wave.kind, wave.weight, wave.layered) == (["wave hello"], "hold", 2, True)
+        assert [span.odds for span in wave.spans] == [0.5]
+    assert dataset.unseen == {"wave_right": ["greet with the right hand"]}
+    sit = actions["sit_down"]
+    assert (sit.captions, sit.kind, len(sit.enter), len(sit.exit)) == (["sit down"], "posture", 1, 1)
+    held, entered = (dataset.training.cut(spans[0]).positions for spans in (sit.spans, sit.enter))
+    np.testing.assert_allclose(held, entered[[-1] * len(held)], atol=1e-6)
+    assert not actions["(roam)"].captions
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("wave_right,,wave,,,,gait", "its action has another kind at captions.csv, line 2"),
+        ("wave_right,,wave,,,,loop", "kind must be blank or one of hold, once, gait, posture"),
+        ("wave_right,,wave,,,,,-1", "weight must be a number"),
+        ("wave_right,,wave,,,,,nan", "weight must be a number"),
+        ("wave_right,,,1,2", "it names no file"),
+        ("wave_rihgt,wave", "no row gives a file for 'wave_rihgt'"),
+    ],
+)
+def test_a_bad_optional_cell_is_named(studio, row, cause):
+    (studio / "captions.csv").write_text(NAMED + row)
+    (problem,) = problems_of(studio)
+    assert problem.startswith(f"captions.csv, line 8: {cause}")
+
+
+def test_a_studios_own_column_of_the_same_heading_is_ignored(studio_folder, tmp_path):
+    lines = CAPTIONS.splitlines()
+    text = "\n".join([lines[0] + ",kind,action", *(line + ",optical,fight" for line in lines[1:])])
+    (tmp_path / "own.csv").write_text(text)
+    with pytest.warns(UserWarning, match="'kind' is ignored"):
+        assert_same(read_dataset(studio_folder, tmp_path / "own.csv"), read_dataset(studio_folder))
+
+
+def test_kinds_are_measured_unless_the_table_gives_them(model, tmp_path):
+    kinds = {"walk": "gait", "limp": "gait", "stand": "hold", "walk_left": "hold", "sit": "posture"}
+    for name in kinds:
+        save_frames(model.generate(name, 8, seed=0), slice(100, None), tmp_path / f"{name}.bvh")
+    model.generate("kick_left", 1.6, seed=0).save(tmp_path / "kick.bvh")
+    rows = [f"{name},{name}," for name in [*kinds, "kick"]] + ["kick,spar,no,0.1", "stand,pose,yes,1"]
+    (tmp_path / "a.csv").write_text("\n".join(["file,caption,once,start", *rows]))
+    actions = read_dataset(tmp_path, mirror=False).training.actions
+    expected = kinds | {"kick": "once", "spar": "hold", "pose": "once"}
+    assert {name: action.kind for name, action in actions.items()} == expected
+
+
+def test_a_body_that_lies_down_stays_on_the_floor(model, tmp_path):
+    motion = model.generate("lie_face_down", 8, seed=0)
+    expected = motion.root_positions[:, 1].copy()
+    save_frames(motion, slice(120, None), tmp_path / "lying.bvh")
+    motion.root_positions[:, 1] += 0.3
+    save_frames(motion, slice(None), tmp_path / "raised.bvh")
+    (tmp_path / "a.csv").write_text("file,caption\nlying,lie")
+    lying, raised = read_dataset(tmp_path, up="y", mirror=False).training.clips
+    np.testing.assert_allclose(lying.root[:, 1], expected[120:], atol=0.02)
+    np.testing.assert_allclose(raised.root[:, 1], expected, atol=0.04)
+
+
 def test_time_is_linear_in_caption_rows(studio):
     def seconds(rows):
         (studio / "captions.csv").write_text(

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
@@ -33,7 +33,13 @@ _YES = dict.fromkeys(("yes", "true", "1"), True) | dict.fromkeys(("no", "false",
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _PARTS = {part: part for part in ("enter", "exit", "moving")}
 # A studio's table may use these headings for something else.
-_OPTIONAL_CHOICES = {"kind": _KINDS, "part": _PARTS, "layer": _YES, "plain": _YES, "mirror": _YES}
+_OPTIONAL_CHOICES: dict[str, Collection[str]] = {
+    "kind": _KINDS,
+    "part": _PARTS,
+    "layer": _YES,
+    "plain": _YES,
+    "mirror": _YES,
+}
 _Value = TypeVar("_Value")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?s?", re.IGNORECASE)
 
@@ -138,7 +144,7 @@ def _row(place: str, cells: list[str], columns: dict[str, list[int]], width: int
         raise ArdyError("it has more cells than the header: put quotation marks around the caption")
     cells = cells + [""] * width
     cell = {column: cells[indices[0]] if indices else "" for column, indices in columns.items()}
-    about_file = any(cell[column] for column in ("start", "end", "split", "part", "odds"))
+    about_file = any(cell[column] for column in ("start", "end", "part", "odds"))
     if not cell["file"] and (about_file or not cell["action_name"]):
         raise ArdyError("it names no file")
     captions = [ENCODERS[MINILM].normalise(cells[index]) for index in columns["caption"]]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ardy_train.data.caption_table import CaptionRow
 from ardy_train.data.clip import Clip
-from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus, Span, stretches
+from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus, Kind, Span, stretches
 from ardy_train.data.kinds import measured_kind
 from ardy_train.data.mirroring import mirrored_caption
 from ardy_train.data.takes import held_to
@@ -96,34 +96,30 @@ def _add_take(take: Take, split: _Split, described: dict[_Key, list[CaptionRow]]
 
 def _wordings(described: dict[_Key, list[CaptionRow]]) -> dict[_Key, tuple[str, list[str]]]:
     """Each action's name and captions. One without a name takes its shortest caption that no other has."""
-    own = {
-        key: list(dict.fromkeys(text for row in rows for text in row.captions))
-        for key, rows in described.items()
-    }
-    uses = Counter(
-        text for key, texts in own.items() for text in {*texts, *([key] if isinstance(key, str) else [])}
-    )
-    named = {}
-    for key, texts in own.items():
+    wordings: dict[_Key, tuple[str, list[str]]] = {}
+    for key, rows in described.items():
         if isinstance(key, str):
-            named[key] = key, [] if _is_uncaptioned(key) else texts or [key.replace("_", " ")]
-    wordings: dict[_Key, tuple[str, list[str]]] = dict(named.items())
-    for key in own:
+            texts = list(dict.fromkeys(text for row in rows for text in row.captions))
+            wordings[key] = key, [] if _is_uncaptioned(key) else texts or [key.replace("_", " ")]
+    uses = Counter(text for name, texts in wordings.values() for text in {name, *texts})
+    uses.update(text for key in described if not isinstance(key, str) for text in key)
+    for key in described:
         if not isinstance(key, str):
             texts = sorted(key, key=lambda text: (uses[text] > 1, len(text), text))
             name = texts[0] if uses[texts[0]] == 1 else " / ".join(key)
-            wordings[key] = f'"{name}"' if name in named else name, texts
+            wordings[key] = f'"{name}"' if name in described else name, texts
     return wordings
 
 
-def _stated(name: str, rows: list[CaptionRow], problems: list[str]) -> dict[str, Any]:
+def _stated(rows: list[CaptionRow], problems: list[str]) -> dict[str, Any]:
     """What the rows say of the whole action, by column."""
     stated: dict[str, Any] = {}
     for column in ("kind", "layer", "plain", "weight"):
         given = [row for row in rows if getattr(row, column) is not None]
         stated[column] = getattr(given[0], column) if given else None
         if other := next((row for row in given if getattr(row, column) != stated[column]), None):
-            problems.append(f"{other.place}: {name!r} has another {column} at {given[0].place}")
+            problem = f"{other.place}: its action has another {column} at {given[0].place}"
+            problems += [] if problem in problems else [problem]  # a mirror image repeats it
     once = [row.once for row in rows if row.once is not None]
     return stated | {"once": any(once) if once else None}
 
@@ -145,7 +141,7 @@ def _action(
 ) -> Action:
     shown = parts[None] or parts["moving"]
     spans = shown or _last_poses(clips, parts["enter"] or parts["exit"])
-    kind = stated["kind"] or ("once" if stated["once"] else None)
+    kind: Kind | None = stated["kind"] or ("once" if stated["once"] else None)
     if kind is None and captions and (parts["enter"] or (parts["exit"] and shown)):
         kind = "posture"
     if kind is None and captions and shown:
@@ -192,12 +188,15 @@ def captioned_corpora(
         if name not in shown:
             problems.append(f"{row.place}: no row gives a file for {name!r}")
     wordings = _wordings({key: rows for key, rows in described.items() if key in shown})
-    stated = {key: _stated(name, described[key], problems) for key, (name, _) in wordings.items()}
+    stated = {key: _stated(described[key], problems) for key in wordings}
+
+    places = {name: place for place, name in enumerate(dict.fromkeys(row.action_name for row in notes))}
+    order = {key: (places.get(name, len(places)), name) for key, (name, _) in wordings.items()}
 
     def corpus(split: _Split) -> Corpus:
         actions = {
             wordings[key][0]: _action(split.clips, split.spans[key], wordings[key][1], stated[key])
-            for key in sorted(split.spans, key=lambda key: wordings[key][0])
+            for key in sorted(split.spans, key=order.__getitem__)
         }
         if split.bare:
             most = _UNCAPTIONED_SHARE * sum(action.weight for action in actions.values()) or 1.0

@@ -55,6 +55,10 @@ class Action:
         return self.kind == "once"
 
     @property
+    def gets_up(self) -> bool:
+        return bool(self.exit) and self.kind != "posture"
+
+    @property
     def seconds(self) -> float | None:
         """How long a one-shot usually takes."""
         return float(np.median([len(span) for span in self.spans])) / FPS if self.single else None

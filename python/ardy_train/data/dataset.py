@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from tqdm import tqdm
@@ -34,6 +34,9 @@ class Dataset:
     training: Corpus
     held_out: Corpus
     checksum: str = ""
+    unseen: Mapping[str, list[str]] = field(
+        default_factory=dict
+    )  # by action: wordings kept back from training
     paraphrases: Mapping[str, list[str]] = field(default_factory=dict)
 
 
@@ -167,8 +170,15 @@ def read_dataset(
         raise DataError(problems)
 
     takes = [Take(clip, rows_of[name]) for name, clip in sorted(clips.items()) if clip is not None]
-    training, held_out = captioned_corpora(takes, [row for row in rows if not row.file], mirror, problems)
+    unseen: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        if row.held_out and not row.file:
+            unseen[row.action_name] += row.captions
+    notes = [replace(row, captions=()) if row.held_out else row for row in rows if not row.file]
+    training, held_out = captioned_corpora(takes, notes, mirror, problems)
     if problems:
         raise DataError(problems)
     trained = [digests[take.clip.name] for take in takes if not take.held_out]
-    return Dataset(training, held_out, checksum_of((trained, units, up, sorted(joint_names.items()))))
+    return Dataset(
+        training, held_out, checksum_of((trained, units, up, sorted(joint_names.items()))), dict(unseen)
+    )

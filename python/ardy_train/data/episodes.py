@@ -27,7 +27,7 @@ class Episode:
 def _draw(random: np.random.Generator, moves: Sequence[Move], otherwise: Move) -> Move:
     """One of `moves`, by weight."""
     weights = np.cumsum([move.weight for move in moves])
-    return moves[np.searchsorted(weights, random.random() * weights[-1])] if moves else otherwise
+    return moves[int(np.searchsorted(weights, random.random() * weights[-1]))] if moves else otherwise
 
 
 def _any(random: np.random.Generator, moves: Sequence[Move], otherwise: Move) -> Move:

@@ -20,9 +20,9 @@ class Profile:
     forward: float
     turn: float  # to the left
     bend: float  # how fast its spans turn, to either side
+    twist: float  # how fast its frames do
     running: float
     upright: float
-    trunk_rise: float
     hand_rise: float  # of the higher hand
     hand_speed: float
 
@@ -57,9 +57,9 @@ def profile(corpus: Corpus, action: Action) -> Profile:
         forward=mean(lambda m: m.forward),
         turn=mean(lambda m: m.turn),
         bend=float(np.average(np.abs(by_span(lambda m: m.turn)), weights=shares)),
+        twist=mean(lambda m: np.abs(m.turn)),
         running=mean(lambda m: m.running),
         upright=mean(lambda m: m.upright),
-        trunk_rise=mean(lambda m: m.trunk_rise),
         hand_rise=mean(lambda m: m.hand_rise.max(axis=1)),
         hand_speed=mean(lambda m: m.hand_speed.max(axis=1)),
     )
@@ -67,7 +67,7 @@ def profile(corpus: Corpus, action: Action) -> Profile:
 
 def _stand_oddness(action: Action, seen: Profile) -> float:
     fits = action.kind == "hold" and seen.still and seen.hand_rise < -0.4 and not action.exit
-    return seen.hand_speed + seen.speed + seen.hand_rise - seen.trunk_rise if fits else np.inf
+    return seen.hand_speed + seen.speed + seen.twist if fits else np.inf
 
 
 def _gait_oddness(action: Action, seen: Profile, speed: float) -> float:

@@ -29,17 +29,21 @@ def _recurs(clip: Clip) -> bool:
 
 
 def _kind(clip: Clip, may_be_once: bool) -> Kind:
-    m = Measures(clip)
-    if np.percentile(m.height, 90) < _LOW_HIPS and (
-        not may_be_once or len(clip) > _LONGEST_ONCE or _recurs(clip)
-    ):
+    m, lasts = Measures(clip), not may_be_once or len(clip) > _LONGEST_ONCE or _recurs(clip)
+    if lasts and np.percentile(m.height, 75) < _LOW_HIPS:
         return "posture"
     # A take of a gait often starts and ends at rest.
-    under_way = m.speed > max(0.25, 0.5 * np.percentile(m.speed, 80))
-    strides = under_way.mean() > 0.6 and np.ptp(m.height[under_way]) < 0.2
-    if strides:
-        return "gait" if abs(np.mean(m.turn[under_way])) < 0.3 else "hold"
-    return "once" if may_be_once and len(clip) <= _LONGEST_ONCE and not _recurs(clip) else "hold"
+    under_way = m.speed > max(0.2, 0.5 * np.percentile(m.speed, 80))
+    distance = np.linalg.norm(np.ptp(clip.root[:, ::2], axis=0))
+    if (
+        under_way.mean() > 0.6
+        and distance > (0.4 if lasts or under_way.all() else 1.2)
+        and np.ptp(m.height[under_way]) < 0.25
+    ):
+        along = np.hypot(m.forward[under_way].mean(), m.leftward[under_way].mean())
+        if along > 0.85 * m.speed[under_way].mean():
+            return "gait" if abs(m.turn[under_way].mean()) < 0.3 else "hold"
+    return "hold" if lasts else "once"
 
 
 def measured_kind(examples: Sequence[Clip], may_be_once: bool = True) -> Kind:

@@ -93,7 +93,7 @@ class Repertoire:
             action.kind,
             label=list(self.actions).index(name),
             straightened=action.kind != "hold" or not seen.turning,
-            gets_up=bool(action.exit) and action.kind != "posture",
+            gets_up=action.gets_up,
         )
 
     def _added(self, clips: Iterable[Clip]) -> list[Span]:
