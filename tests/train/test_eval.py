@@ -158,12 +158,19 @@ def test_actions_that_training_lacks_are_not_set_beside_other_actions(model, tra
         held_out.clips, {caption: Action(action.spans, [caption]) for caption, action in pairs}
     )
     study = Study(model, training, strangers, encode, QUICK)
-    study.unseen = {}  # the model would need its real text encoder for these
     table = overall_table(study)
     assert cells_of(table)["jerk"]["training"] == Missing("other actions")
     assert cells_of(table)["fid_to_held_out"]["training"].count == 36
     assert "Training lacks 6" in table.note
     assert "weak evidence" in table.note
+
+
+def test_wordings_that_were_kept_back_are_scored_unless_training_has_them(model, training, held_out):
+    unseen = {"RUN": ["a person runs", "run"], "WALK": ["crouch down"]}
+    study = Study(model, training, held_out, encode, QUICK, unseen)
+    assert study.unseen["RUN"] == ["a person runs"]
+    cell = cells_of(overall_table(study))["r_precision_unseen"]["model"]
+    assert (cell.value, cell.count) == (pytest.approx(0.5, abs=0.1), 12)
 
 
 def test_constraints_from_held_out_motion_are_met_only_when_asked_for(study):
@@ -181,6 +188,8 @@ def studio(model, tmp_path, monkeypatch):
 
 
 def test_the_command_says_where_a_studios_data_is_too_small(studio, tmp_path, capsys):
+    rows = "walk,walk,\nKick,knit a jumper,\nwave,wave,test\n"
+    (studio / "captions.csv").write_text("file,caption,split\n" + rows)
     assert main(["eval", str(studio), "-o", str(tmp_path / "new/out"), "--samples", "3"]) == 0
     figures = json.loads((tmp_path / "new/out/evaluation.json").read_bytes())
     assert figures["overall"]["fid_to_held_out"]["model"] == {"missing": "too few (2)"}
@@ -188,6 +197,8 @@ def test_the_command_says_where_a_studios_data_is_too_small(studio, tmp_path, ca
     assert figures["jerk_by_action"]["walk"]["held_out"] == {"missing": "no data"}
     assert figures["jerk_by_action"]["walk"]["model"]["count"] == 3
     tables = (tmp_path / "new/out/evaluation.md").read_text(encoding="utf-8")
+    assert "refuses 1 of the data's actions, so these are left out: knit a jumper." in tables
+    assert "knit a jumper" not in figures["jerk_by_action"]
     assert "not comparable with published figures" in tables
     assert capsys.readouterr().out.startswith(tables[:2000])
     with Image.open(tmp_path / "new/out/contact-sheet.png") as sheet:
@@ -216,7 +227,14 @@ def test_bad_options_are_refused_before_training(
     assert not (studio.parent / "out").exists()
 
 
-def test_data_that_is_all_held_out_is_refused(studio, tmp_path, capsys):
-    (studio / "captions.csv").write_text("file,caption,split\nwalk.bvh,walk,test\n")
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("walk,test", "the training data has no captioned motion"),
+        ("knit a jumper,", "knows none of the actions"),
+    ],
+)
+def test_data_that_leaves_nothing_to_measure_is_refused(studio, tmp_path, capsys, row, cause):
+    (studio / "captions.csv").write_text(f"file,caption,split\nwalk.bvh,{row}\n")
     assert main(["eval", str(studio), "-o", str(tmp_path / "out")]) == 1
-    assert "the training data has no captioned motion" in capsys.readouterr().err
+    assert cause in capsys.readouterr().err

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 import scipy.linalg
 
-from ardy_train.data.captions import held_out_captions, training_captions
 from ardy_train.data.clip import Clip, turned
 from ardy_train.data.corpus import Action, Corpus, Span
 from ardy_train.evaluation import excerpts, scores
 from ardy_train.evaluation.physical import floor_penetration, foot_slide, jerk
 from ardy_train.evaluation.poses import NearestClip, local_poses, pose_difference
 from ardy_train.evaluation.report import Figure, Missing, Row, Table, markdown, mean_of, over_samples
-from ardy_train.evaluation.wordings import own_wordings, unseen_wordings
+from ardy_train.evaluation.study import own_wordings
 from ardy_train.humanoid import FPS
 
 
@@ -45,7 +44,8 @@ def test_jerk_is_the_third_derivative_and_rises_with_jitter(take, random):
 
 
 def test_floor_penetration_is_how_far_the_figure_has_sunk(take):
-    standing = take("stand still").on_floor().positions
+    clip = take("stand still")
+    standing = clip.positions - clip.foot_heights.min(axis=1)[:, None, None] * (0, 1, 0)
     assert floor_penetration(standing) < 0.003
     assert floor_penetration(standing - (0, 0.05, 0)) == pytest.approx(0.05, abs=0.003)
     assert floor_penetration(standing + np.array([0, 0.05, 0])) == 0
@@ -129,16 +129,9 @@ def test_a_matching_sample_has_the_lengths_asked_for_without_overlap(take, rando
     assert all(chosen[one].take != chosen[two].take for one, two in excerpts.comparable_pairs(chosen))
 
 
-def test_wordings_name_one_action_and_unseen_ones_are_not_in_the_data():
-    trained, kept_back = training_captions(), held_out_captions()
-    actions = {name: Action([], trained[name]) for name in ("kick_left", "kick_right")}
-    actions |= {"bow": Action([], ["draw a bow"]), "mine": Action([], kept_back["kick_left"][:1])}
-    assert "kick" in trained["kick_left"]
-    assert "kick" not in own_wordings(actions)["kick_left"]
-    assert unseen_wordings(actions) == {
-        "kick_left": kept_back["kick_left"][1:],
-        "kick_right": kept_back["kick_right"],
-    }
+def test_a_wording_that_fits_two_actions_is_a_last_resort():
+    actions = {"left": Action([], ["kick", "kick left"]), "any": Action([], ["kick"])}
+    assert own_wordings(actions) == {"left": ["kick left"], "any": ["kick"]}
 
 
 def test_a_table_gives_counts_reasons_and_captions_as_they_are():

@@ -46,7 +46,9 @@ def run(arguments: argparse.Namespace) -> None:
     for name in FILES:
         check_output(arguments.output / name, arguments.overwrite, inputs)
 
-    study = Study(model, dataset.training, dataset.held_out, ENCODERS[MINILM].load(), settings)
+    study = Study(
+        model, dataset.training, dataset.held_out, ENCODERS[MINILM].load(), settings, dataset.unseen
+    )
     evaluation = evaluate(study, arguments.model or "the default model", str(arguments.data))
     evaluation.save(arguments.output)
     print(evaluation.summary())

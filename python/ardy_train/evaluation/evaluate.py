@@ -42,6 +42,9 @@ class Evaluation:
             "trained on this data. They are not comparable with published figures, or with another evaluator's. "
             "Counts are in brackets.\n"
         )
+        if refused := self.about["refused"]:
+            heading += f"\nThe model refuses {len(refused)} of the data's actions, so these are left out: "
+            heading += f"{plain_text(', '.join(refused))}.\n"
         return "\n".join([heading, *map(markdown, self.main_tables)])
 
     def save(self, folder: Path) -> None:
@@ -58,6 +61,7 @@ def evaluate(study: Study, model_name: str, data_name: str) -> Evaluation:
         "model": model_name,
         "data": data_name,
         "evaluator": study.evaluator.fingerprint(),
+        "refused": study.refused,
         "settings": asdict(study.settings),
     }
     with (

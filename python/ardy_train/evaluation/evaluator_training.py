@@ -17,8 +17,7 @@ from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.io.atomic import atomic_write
 from ardy_rt.text.encoders import Encode
 from ardy_train.evaluation.evaluator import EMBEDDING_SIZE, FEATURES, Evaluator, motion_features
-from ardy_train.evaluation.excerpts import LONGEST, SHORTEST, Spans
-from ardy_train.evaluation.wordings import Wordings
+from ardy_train.evaluation.excerpts import LONGEST, SHORTEST, Spans, Wordings
 
 _RECIPE = 1  # raise it with any change to the network or its training, so that cached ones are not used
 _BATCH = 64

@@ -62,6 +62,7 @@ class Excerpt:
 
 
 Spans = dict[str, list[Excerpt]]
+Wordings = dict[str, list[str]]
 
 
 def captioned_spans(corpus: Corpus, without: Iterable[Clip] = ()) -> Spans:
@@ -75,7 +76,7 @@ def captioned_spans(corpus: Corpus, without: Iterable[Clip] = ()) -> Spans:
             if span.stop - span.start >= SHORTEST and sources[span.clip] not in banned
         ]
         for name, action in corpus.actions.items()
-        if action.captions
+        if action.captions and not action.gets_up  # its spans only show what follows
     }
     return {name: found for name, found in spans.items() if found}
 

@@ -11,13 +11,12 @@ from ardy_rt.geometry.skeleton import Floats
 from ardy_train.data.clip import Clip
 from ardy_train.evaluation import switching
 from ardy_train.evaluation.evaluator import EMBEDDING_SIZE
-from ardy_train.evaluation.excerpts import Excerpt, Spans, comparable_pairs, matching_sample, sample
+from ardy_train.evaluation.excerpts import Excerpt, Spans, Wordings, comparable_pairs, matching_sample, sample
 from ardy_train.evaluation.measures import CENTIMETRES, FAULTS, Fault, variety
 from ardy_train.evaluation.poses import NearestClip
 from ardy_train.evaluation.report import Cell, Figure, Missing, Row, Table, over_samples, too_few
 from ardy_train.evaluation.scores import diversity, frechet_distance, r_precision
 from ardy_train.evaluation.study import Request, Study, new_seed
-from ardy_train.evaluation.wordings import Wordings
 
 _MOST_PER_ACTION, _MOST_EXCERPTS = 12, 200
 _FEWEST_EXCERPTS = 8

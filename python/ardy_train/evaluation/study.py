@@ -1,24 +1,24 @@
 """What every part of an evaluation shares: the model, the real motion and the evaluator."""
 
 import zlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from ardy_rt import ArdyError, Model, Motion
+from ardy_rt import ArdyError, Model, Motion, UnknownPromptError
 from ardy_rt.options import Options, Timeline
 from ardy_rt.text.encoders import Encode
 from ardy_train.data.clip import Clip
-from ardy_train.data.corpus import Corpus
+from ardy_train.data.corpus import Action, Corpus
 from ardy_train.evaluation.evaluator_training import trained_evaluator
-from ardy_train.evaluation.excerpts import SHORTEST, Excerpt, captioned_spans
+from ardy_train.evaluation.excerpts import SHORTEST, Excerpt, Wordings, captioned_spans
 from ardy_train.evaluation.scores import MOST_CANDIDATES, r_precision
-from ardy_train.evaluation.wordings import own_wordings, unseen_wordings
 from ardy_train.humanoid import FPS, HUMANOID
 
-_SETTLING_FRAMES = 20
+_SETTLING_FRAMES = {"hold": 20, "gait": 20, "posture": 100}
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,34 @@ def new_seed(random: np.random.Generator) -> int:
     return int(random.integers(2**31))
 
 
+def own_wordings(actions: Mapping[str, Action]) -> Wordings:
+    """Plainest first. A caption that also fits another action, as "kick" fits both legs, is a last resort."""
+    uses = Counter(caption for action in actions.values() for caption in set(action.captions))
+    return {
+        name: [caption for caption in action.captions if uses[caption] == 1] or action.captions
+        for name, action in actions.items()
+    }
+
+
+def _refuses(model: Model, prompt: str) -> bool:
+    try:
+        model.prompts.embed(prompt)
+    except UnknownPromptError:
+        return True
+    return False
+
+
 class Study:
+    """`unseen` has wordings, by action, that were kept back from training. `refused` actions are not measured."""
+
     def __init__(
-        self, model: Model, training: Corpus, held_out: Corpus, encode: Encode, settings: Settings
+        self,
+        model: Model,
+        training: Corpus,
+        held_out: Corpus,
+        encode: Encode,
+        settings: Settings,
+        unseen: Mapping[str, list[str]] | None = None,
     ) -> None:
         check_model(model, settings)
         self.model, self.settings = model, settings
@@ -71,7 +96,16 @@ class Study:
             raise ArdyError(f"the training data has no captioned motion that lasts {SHORTEST / FPS} s")
         self.actions = {name: training.actions[name] for name in self.training}
         self.actions |= {name: held_out.actions[name] for name in self.held_out if name not in self.training}
-        self.wordings, self.unseen = own_wordings(self.actions), unseen_wordings(self.actions)
+        self.wordings = own_wordings(self.actions)
+        seen = {caption for action in self.actions.values() for caption in action.captions}
+        self.unseen = {
+            name: new
+            for name, texts in (unseen or {}).items()
+            if (new := [text for text in texts if text not in seen])
+        }
+        self.refused = [name for name, texts in self.wordings.items() if _refuses(model, texts[0])]
+        if not self.training.keys() - self.refused:
+            raise ArdyError("the model knows none of the actions in the training data")
 
         encode = cache(encode)
         self.evaluator = trained_evaluator(self.training, self.wordings, encode)
@@ -81,6 +115,10 @@ class Study:
         self._sentences = np.stack([encode(text) for text in row_of])
         self.captions = self.evaluator.captions(self._sentences).numpy()
         self.candidates = min(len(row_of), MOST_CANDIDATES)
+        # The evaluator and its captions stay the same for every model.
+        for name in self.refused:
+            for known in (self.actions, self.training, self.held_out):
+                known.pop(name, None)
 
     def random(self, purpose: str) -> np.random.Generator:
         """Independent of the model and of other purposes, so that two models are asked for the same things."""
@@ -94,15 +132,21 @@ class Study:
         return self.training[max(self.training, key=lambda name: closeness[self.rows[name]])]
 
     def generate(self, prompt: str | Timeline, frames: int, options: Options) -> Motion:
-        settings: Options = {"steps": self.settings.steps, "guidance": self.settings.guidance, "check": False}
+        """A wording that the model would refuse plays its nearest action, which is then scored like any other."""
+        settings: Options = {
+            "steps": self.settings.steps,
+            "guidance": self.settings.guidance,
+            "check": False,
+            "nearest": True,
+        }
         return self.model.generate(prompt, frames / FPS, **(settings | options))
 
     def perform(self, requests: Sequence[Request], cleanup: bool = True) -> list[Clip]:
         """Like real spans, these show a lasting action in full swing and a single one from the same moment."""
         clips = []
         for request in requests:
-            like = request.like
-            first = like.start - like.span.start if self.actions[like.action].single else _SETTLING_FRAMES
+            like, kind = request.like, self.actions[request.like.action].kind
+            first = like.start - like.span.start if kind == "once" else _SETTLING_FRAMES[kind]
             options: Options = {"seed": request.seed, "cleanup": cleanup}
             motion = self.generate(request.prompt, first + len(like), options)
             clips.append(Clip.of(motion).part(first, len(motion)))
