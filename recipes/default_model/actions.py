@@ -1,6 +1,7 @@
 """The default model's actions. A take's description gives the kind of action; the motion says when."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -130,6 +131,35 @@ RULES: dict[str, Rule] = {
 
 # Uncaptioned material, which teaches the model to follow constraints wherever they lead.
 UNCAPTIONED: dict[str, Rule] = {
-    "roam": lambda m: travelling(m) | m.titled("100style"),
-    "anything": lambda m: ~travelling(m) & ~m.titled("reactidle|salsa|Lie|Crawl|Death"),
+    "(roam)": lambda m: travelling(m) | m.titled("100style"),
+    "(anything)": lambda m: ~travelling(m) & ~m.titled("reactidle|salsa|Lie|Crawl|Death"),
+}
+
+
+def _settings(kind: str, weights: dict[str, float], **columns: bool) -> dict[str, dict[str, Any]]:
+    return {
+        name.replace("SIDE", side): {"kind": kind, "weight": weight, "plain": False} | columns
+        for name, weight in weights.items()
+        for side in ("left", "right")
+    }
+
+
+# Their columns in the captions table.
+SETTINGS = {
+    **_settings("hold", {"stand": 5}, plain=True),
+    **_settings("gait", {"walk": 6, "walk_slowly": 1.5, "walk_fast": 1.5, "walk_backward": 2}, plain=True),
+    **_settings("gait", {"run": 4.5, "jog": 1.5, "sprint": 1, "run_backward": 0.7}, plain=True),
+    **_settings(
+        "hold", {"walk_SIDE": 1, "run_SIDE": 0.8, "turn_SIDE": 1.2, "sidestep_SIDE": 1.3}, plain=True
+    ),
+    **_settings("gait", {"walk_angrily": 0.5, "walk_happily": 0.5, "skip": 0.7, "crouch_walk": 0.8}),
+    **_settings("hold", {"crouch": 1.8, "jumping_jacks": 0.8, "dance": 1.5, "salsa": 1, "get_up": 0.8}),
+    **_settings("once", {"jump": 2, "jump_forward": 1, "squat": 0.6, "kick_SIDE": 1.4}),
+    **_settings("once", {"bow": 0.5, "pick_up": 0.6}),
+    **_settings("once", {"punch_SIDE": 1.4}, layer=True),
+    **_settings(
+        "hold", {"wave_SIDE": 1.6, "wave_both": 0.5, "box": 1, "look_around": 0.5, "talk": 0.6}, layer=True
+    ),
+    **_settings("hold", {"(roam)": 12}, plain=True),
+    **_settings("hold", {"(anything)": 4}),
 }

@@ -1,13 +1,11 @@
 """A keyframed wave, laid over captured standing. The capture's own few seconds are of directing traffic."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ardy_rt.geometry import quaternions
 from ardy_train.data.clip import Clip
-from ardy_train.data.corpus import Corpus, Span
 from ardy_train.humanoid import FPS, HUMANOID
+from recipes.default_model.examples import Example, Row
 
 _TAKES = 40
 _FRAMES = (45, 90)
@@ -31,16 +29,19 @@ def _waving(standing: Clip, random: np.random.Generator) -> Clip:
     return Clip("keyframed/wave", "wave", standing.root, rotations)
 
 
-def with_keyframed_waves(corpus: Corpus) -> Corpus:
-    """The labelled capture, with other examples of "wave_left" and "wave_right"."""
+def keyframed_waves(examples: list[Example]) -> list[Example]:
+    """Waves of the left hand, over the standing in `examples`."""
     random = np.random.default_rng(0)
-    stands = [span for span in corpus.actions["stand"].spans if span.stop - span.start >= _FRAMES[0]]
-    odds = np.array([span.odds for span in stands])
-    chosen = [stands[index] for index in random.choice(len(stands), _TAKES, p=odds / odds.sum())]
-    left = [_waving(corpus.cut(span).part(0, _FRAMES[1]), random) for span in chosen]
-    clips, actions = list(corpus.clips), dict(corpus.actions)
-    for name, takes in (("wave_left", left), ("wave_right", [take.mirrored() for take in left])):
-        spans = [Span(index, 0, len(take)) for index, take in enumerate(takes, len(clips))]
-        actions[name] = replace(actions[name], spans=spans)
-        clips += takes
-    return Corpus(clips, actions)
+    stands = [
+        (example.clip.part(row.start, min(row.stop, row.start + _FRAMES[1])), row.odds)
+        for example in examples
+        for row in example.rows
+        if row.action == "stand" and row.stop - row.start >= _FRAMES[0]
+    ]
+    odds = np.array([each for _, each in stands])
+    chosen = random.choice(len(stands), _TAKES, p=odds / odds.sum())
+    # Mirroring every other one keeps the legs from telling the side.
+    legs = [
+        stands[index][0].mirrored() if count % 2 else stands[index][0] for count, index in enumerate(chosen)
+    ]
+    return [Example(_waving(clip, random), [Row("wave_left", 0, len(clip))]) for clip in legs]

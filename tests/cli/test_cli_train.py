@@ -1,7 +1,6 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,20 +102,6 @@ def test_without_the_extra_the_command_says_what_to_install():
         [sys.executable, "-c", program, "train", "a", "-o", "b"], capture_output=True, text=True
     )
     assert result.stderr == 'ardy-rt: error: training needs torch: install ardy-rt with the extra "train"\n'
-
-
-def test_the_default_models_recipe_runs_from_a_clone_on_its_own_data(studio_folder, tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "recipes.default_model",
-        "train",
-        studio_folder,
-        "-o",
-        tmp_path / "model",
-    ]
-    result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert result.stderr.startswith(f"ardy-rt: error: the capture set's file {studio_folder / 'cmu'}")
 
 
 def test_fine_tuning_keeps_the_prompts_the_latents_and_the_walk(kick_only, tmp_path, quick):

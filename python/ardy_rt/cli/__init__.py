@@ -72,15 +72,14 @@ def _tidy_termination() -> Iterator[None]:
             signal.raise_signal(received[0])
 
 
-def main(argv: Sequence[str] | None = None, **defaults: object) -> int:
-    """`defaults` replace those of the commands, as when a recipe brings its own way to read data."""
+def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="ardy-rt", description="Real-time human motion from text and constraints.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=summary, description=module.__doc__)
         module.add_arguments(command)
-        command.set_defaults(run=module.run, **defaults)
+        command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
     try:
         with _tidy_termination(), warnings.catch_warnings():

@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
-    """Adds the positional argument DATA too, and `read_data`, which takes the parsed arguments to the data set."""
-    parser.set_defaults(read_data=_read_takes)
+    """Adds the positional argument DATA too."""
     parser.add_argument(
         "data",
         metavar="DATA",
@@ -44,7 +43,7 @@ def needing_train_extra(work: str) -> Iterator[None]:
         raise ArdyError(f'{work} needs {error.name}: install ardy-rt with the extra "train"') from error
 
 
-def _read_takes(arguments: argparse.Namespace) -> "Dataset":
+def load_dataset(arguments: argparse.Namespace) -> "Dataset":
     """If the data has several problems, prints a line for each before raising."""
     with needing_train_extra("reading a data set"):
         from ardy_train.data.dataset import DataError, read_dataset
@@ -62,8 +61,3 @@ def _read_takes(arguments: argparse.Namespace) -> "Dataset":
             raise
         print(*error.problems, sep="\n", file=sys.stderr)
         raise ArdyError(f"{arguments.data} has the {len(error.problems)} problems above") from error
-
-
-def load_dataset(arguments: argparse.Namespace) -> "Dataset":
-    dataset: Dataset = arguments.read_data(arguments)
-    return dataset
