@@ -48,12 +48,11 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
     if (map_.source_joints[joint] >= 0)
       corrections_[joint] = source_world_[map_.source_joints[joint]].conjugate();
   }
-  for (const int wrist : map_.wrists) align_limb(limb_above(wrist), true);
   float source_legs = 0;
   float target_legs = 0;
   for (const int side : {0, 1}) {
     const Limb& leg = legs_[side] = limb_above(map_.ankles[side]);
-    align_limb(leg, false);
+    align_limb(leg);
     for (const auto& [start, end] : {std::pair(leg.middle, leg.end), std::pair(leg.top, leg.middle)}) {
       source_legs += (source_position(end) - source_position(start)).norm();
       target_legs += standing_bone(start, end).norm();
@@ -71,7 +70,7 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
 
 Limb Retargeter::limb_above(int end) const {
   if (end <= 0 || end >= target_.size() || map_.source_joints[end] < 0)
-    fail("retargeting needs a source joint for each ankle and wrist");
+    fail("retargeting needs a source joint for each ankle");
   const auto driven_above = [this, end](int joint) {
     do joint = target_.parent(joint);
     while (map_.source_joints[joint] < 0);
@@ -97,12 +96,10 @@ Vec3 Retargeter::source_position(int target_joint) const {
   return scale_ * source_positions_[map_.source_joints[target_joint]];
 }
 
-void Retargeter::align_limb(const Limb& limb, bool end_follows) {
+void Retargeter::align_limb(const Limb& limb) {
   for (const auto& [start, end] : {std::pair(limb.top, limb.middle), std::pair(limb.middle, limb.end)}) {
-    const Quat swing =
+    corrections_[start] *=
         swing_between(standing_bone(start, end), source_position(end) - source_position(start));
-    corrections_[start] *= swing;
-    if (end == limb.end && end_follows) corrections_[end] *= swing;
   }
 }
 

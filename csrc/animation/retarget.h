@@ -22,13 +22,12 @@ struct Twist {
 struct RetargetMap {
   // For each target joint, the source joint that drives it, or -1 to follow its parent.
   std::vector<int> source_joints;
-  // Local rotations that make the source stand upright on flat feet, facing +Z. Its arms may hang anyhow.
+  // Local rotations that make the source stand in a T-pose on flat feet, facing +Z.
   std::vector<Quat> source_stance;
-  // The same for the target, in a T-pose.
+  // The same for the target.
   std::vector<Quat> target_stance;
   // The target's. The two driven bones above each take the direction of the source's.
   std::array<int, 2> ankles{};
-  std::vector<int> wrists;
   std::vector<Twist> twists;
   // The source's feet, in its own units, and the target's. Without them, the target's ankles go exactly where
   // the source's are, and the floor is not looked after.
@@ -57,7 +56,7 @@ class Retargeter {
  private:
   [[nodiscard]] Limb limb_above(int end) const;
   [[nodiscard]] Vec3 standing_bone(int start, int end) const;
-  void align_limb(const Limb& limb, bool end_follows);
+  void align_limb(const Limb& limb);
   [[nodiscard]] Vec3 source_position(int target_joint) const;
   // How a target joint is turned from its stance, in world axes.
   [[nodiscard]] Quat turn_of(int joint) const { return target_world_[joint] * standing_[joint].conjugate(); }

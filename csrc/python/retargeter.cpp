@@ -10,7 +10,7 @@ namespace ardy::bindings {
 namespace {
 
 Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::vector<int> source_joints,
-                           const Floats& source_stance, std::array<int, 2> ankles, std::vector<int> wrists,
+                           const Floats& source_stance, std::array<int, 2> ankles,
                            const std::optional<Floats>& target_stance,
                            const std::vector<std::tuple<int, int, float>>& twists,
                            const std::optional<Floats>& soles) {
@@ -21,7 +21,6 @@ Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::
   map.target_stance =
       target_stance ? copy_items<Quat>(*target_stance) : std::vector<Quat>(target.size(), Quat::Identity());
   map.ankles = ankles;
-  map.wrists = std::move(wrists);
   for (const auto& [joint, wrist, share] : twists) map.twists.push_back({joint, wrist, share});
   if (soles) {
     require_shape(*soles, "soles (skeleton, side, toe and height)", {2, 2, 4});
@@ -78,9 +77,8 @@ Floats reach(const Floats& limbs, const Floats& targets, const Floats& bend_hint
 void bind_retargeter(py::module_& module) {
   py::class_<Retargeter>(module, "Retargeter")
       .def(py::init(&make_retargeter), py::arg("source"), py::arg("target"), py::arg("source_joints"),
-           py::arg("source_stance"), py::arg("ankles"), py::arg("wrists"),
-           py::arg("target_stance") = py::none(), py::arg("twists") = py::tuple(),
-           py::arg("soles") = py::none())
+           py::arg("source_stance"), py::arg("ankles"), py::arg("target_stance") = py::none(),
+           py::arg("twists") = py::tuple(), py::arg("soles") = py::none())
       .def_property_readonly("scale", &Retargeter::scale)
       .def("apply", &apply, py::arg("root"), py::arg("rotations"), py::arg("positions") = py::none());
   module.def("reach_with_two_bones", &reach, py::arg("limbs"), py::arg("targets"), py::arg("bend_hints"));

@@ -31,7 +31,6 @@ class Retargeter:
         source_joints: Sequence[int],
         source_stance: ArrayLike,
         ankles: Sequence[int],
-        wrists: Sequence[int],
         target_stance: ArrayLike | None = None,
         twists: Sequence[tuple[int, int, float]] = (),
         soles: ArrayLike | None = None,

@@ -111,7 +111,6 @@ def make_retargeter(source: Skeleton, target: Skeleton) -> _core.Retargeter:
         _drivers(theirs, ours),
         theirs.stance,
         ankles=[leg.ankle for leg in ours.joints.legs],
-        wrists=[],  # both stances have level arms already
         target_stance=ours.stance,
         twists=_twists(ours),
         soles=[theirs.soles(), ours.soles()],
