@@ -31,7 +31,7 @@ def _draw(random: np.random.Generator, moves: Sequence[Move], otherwise: Move) -
 
 
 def _any(random: np.random.Generator, moves: Sequence[Move], otherwise: Move) -> Move:
-    return moves[random.integers(len(moves))] if moves else otherwise
+    return moves[int(random.integers(len(moves)))] if moves else otherwise
 
 
 def _family(move: Move) -> str:
