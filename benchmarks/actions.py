@@ -4,15 +4,19 @@ python benchmarks/actions.py [--model FOLDER] [--steps N]
 """
 
 import argparse
+import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 import ardy_rt
 from ardy_rt import Motion
-from ardy_train.data.captions import held_out_captions, training_captions
 from ardy_train.data.clip import Clip
 from ardy_train.data.measures import Measures
+
+sys.path.append(str(Path(__file__).parents[1]))
+from recipes.default_model.wordings import held_out_wordings, wordings
 
 SEEDS = 20
 
@@ -76,7 +80,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int)
     arguments = parser.parse_args()
     model = ardy_rt.load(arguments.model, threads=1)
-    plain, unseen, actions = training_captions(), held_out_captions(), list(JUDGES)
+    plain, unseen, actions = {name: wordings(name) for name in JUDGES}, held_out_wordings(), list(JUDGES)
 
     def plays(
         action: str, prompts: list[tuple[float, str]], seconds: float, seed: int, last: int = 0

@@ -25,9 +25,8 @@ from recipes.default_model.actions import RULES, SETTINGS, UNCAPTIONED
 from recipes.default_model.examples import Example, Row
 from recipes.default_model.labelled import Label, labelled_examples, labelled_takes, lasting, read_labels
 from recipes.default_model.mocap_sets import SEARCHED_SETS, SETS, Capture, read_set
-from recipes.default_model.paraphrases import for_each_side, read_table
 from recipes.default_model.waving import keyframed_waves
-from recipes.default_model.wordings import wordings
+from recipes.default_model.wordings import held_out_wordings, wordings
 
 _COLUMNS = "action_name caption file start end part odds split kind weight layer plain mirror"
 _SET_ODDS = {"reactidle": 0.05, "mesh2motion": 0.5}
@@ -122,7 +121,7 @@ def _centred(clip: Clip) -> Clip:
 def write(examples: list[Example], labels: Mapping[str, Label], folder: Path) -> None:
     shown = {row.action for example in examples for row in example.rows}
     shown |= {mirrored_caption(name) for name in shown & set(SETTINGS)}
-    unseen = for_each_side(read_table("held_out.toml"))
+    unseen = held_out_wordings()
     rows: list[dict[str, object]] = []
     for name in (name for name in SETTINGS | dict(labels) if name in shown):
         rows.append({"action_name": name} | _cells(_settings(name, labels)))

@@ -117,3 +117,8 @@ def unsupported_wordings() -> dict[str, list[str]]:
         )
         for name, texts in read_table("unsupported.toml").items()
     }
+
+
+def held_out_wordings() -> dict[str, list[str]]:
+    """For the actions that rules find, sentences that are only for evaluation."""
+    return for_each_side(read_table("held_out.toml"))

@@ -8,9 +8,8 @@ from ardy_rt import ArdyError, UnfamiliarPromptWarning
 from ardy_rt.models.folder import DEFAULT_MODEL, ModelFolder
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
-from ardy_train.data.captions import held_out_captions, training_captions
 from recipes.default_model.actions import RULES
-from recipes.default_model.paraphrases import paraphrases
+from recipes.default_model.wordings import held_out_wordings, wordings
 
 
 def test_stored_embeddings_are_what_the_encoder_gives():
@@ -45,9 +44,9 @@ def test_a_users_bank_wins_and_must_fit_the_model(model, tmp_path):
 
 
 def test_every_action_has_captions_and_held_out_ones_are_never_trained_on():
-    trained, held_out = training_captions(), held_out_captions()
-    assert trained.keys() == held_out.keys() == paraphrases().keys() == RULES.keys()
-    assert not {text for texts in [*trained.values(), *paraphrases().values()] for text in texts} & {
+    trained, held_out = {name: wordings(name) for name in RULES}, held_out_wordings()
+    assert held_out.keys() == RULES.keys()
+    assert not {text for texts in trained.values() for text in texts} & {
         text for texts in held_out.values() for text in texts
     }
     assert {"a person walks and turns left", "a person is jumping up and down"} <= {
