@@ -72,6 +72,15 @@ def test_the_ordinary_gaits_are_found_by_measurement_and_a_style_is_not_plain(sp
     assert WALK not in Splicer(Corpus(corpus.clips, stated)).gaits
 
 
+def test_actions_that_neither_travel_nor_turn_are_in_place(splicer):
+    assert [index for index, each in enumerate(splicer.actions.values()) if each.in_place] == [
+        STAND,
+        WAVE,
+        JUMP,
+        SIT,
+    ]
+
+
 def test_a_stream_depends_only_on_its_seed_even_in_a_copy_of_the_splicer(corpus):
     splicer = Splicer(corpus)
     first, other = (stream_arrays(splicer, seed) for seed in ([1, 2], [1, 3]))

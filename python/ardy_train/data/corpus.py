@@ -49,6 +49,7 @@ class Action:
     moving: Sequence[Span] = ()  # the same action on the move, such as a running jump
     layered: bool = False  # it needs only the upper body, so it can be laid over a gait
     plain: bool | None = None  # ordinary standing, walking or running. None leaves it to measurement
+    in_place: bool = False  # it neither travels nor turns. The splicer measures this
 
     @property
     def single(self) -> bool:

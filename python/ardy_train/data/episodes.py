@@ -45,14 +45,14 @@ class Chooser:
         self._moves = repertoire.moves
         self._walk, self._restride = repertoire.walk, repertoire.restride
         self._standing = [repertoire.stand] if repertoire.stand else []
-        self._unhurried = [move for move in (repertoire.stand, repertoire.walk) if move]
-        self._ordinary = self._unhurried + ([repertoire.run] if repertoire.run else [])
+        self._ordinary = [move for move in (repertoire.stand, repertoire.walk, repertoire.run) if move]
         captioned = [move for move in seen if move.label != NO_ACTION]
         self._travel = [
             move for move in captioned if move in plain and seen[move].speed > 0.3 and not seen[move].turning
         ]
         self._ahead = [move for move in self._travel if seen[move].ahead]
         self._runs = [move for move in self._ahead if seen[move].runs]
+        self._unhurried = 3 * self._standing + [move for move in self._ahead if move not in self._runs]
         self._under_way = self._ahead + [move for move in plain if move.label == NO_ACTION]
         self._calm = [
             move for move in captioned if move.kind == "hold" and seen[move].still and not move.gets_up

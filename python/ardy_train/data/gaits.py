@@ -8,6 +8,7 @@ import numpy as np
 from ardy_rt.geometry.skeleton import Floats
 from ardy_train.data.corpus import Action, Corpus
 from ardy_train.data.measures import Mask, Measures
+from ardy_train.humanoid import FPS
 
 _WALK, _RUN = 1.3, 3.2  # m/s
 
@@ -96,3 +97,17 @@ def ordinary_gaits(corpus: Corpus, profiles: dict[str, Profile]) -> list[str | N
         best(lambda action, seen: _gait_oddness(action, seen, _WALK)),
         best(lambda action, seen: _gait_oddness(action, seen, _RUN)),
     ]
+
+
+def stays_in_place(corpus: Corpus, action: Action) -> bool:
+    """Whether its spans end about where they start, and facing the same way."""
+    clips = [corpus.clips[span.clip] for span in action.spans]
+    ends = [(clip, span.start, span.stop - 1) for clip, span in zip(clips, action.spans, strict=True)]
+    moves = [np.linalg.norm((clip.root[last] - clip.root[first])[::2]) for clip, first, last in ends]
+    turns = [abs(clip.headings[last] - clip.headings[first]) for clip, first, last in ends]
+    if action.single:
+        return bool(np.median(moves) < 0.4 and np.median(turns) < 0.8)
+    seconds = sum(map(len, action.spans)) / FPS
+    # A crawl is slow, but gets somewhere.
+    stays = np.sum(moves) < 0.1 * seconds and np.median(moves) < 0.5
+    return action.kind != "gait" and bool(stays and np.sum(turns) < 0.3 * seconds)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus, Kind, Span, stretches
-from ardy_train.data.gaits import Profile, ordinary_gaits, profile
+from ardy_train.data.gaits import Profile, ordinary_gaits, profile, stays_in_place
 from ardy_train.data.layering import layered_examples
 from ardy_train.data.retiming import at_speeds, retimed
 from ardy_train.data.settings import Splicing
@@ -40,14 +40,16 @@ class Move:
 
 
 class Repertoire:
-    """`actions` are the corpus's, each now plain or not, and then the layered ones on a walk."""
+    """`actions` are the corpus's, with `plain` and `in_place` settled, and then the layered ones on a walk."""
 
     def __init__(self, corpus: Corpus, settings: Splicing) -> None:
         self.clips = list(corpus.clips)
         profiles = {name: profile(corpus, action) for name, action in corpus.actions.items()}
         gaits = ordinary_gaits(corpus, profiles)
         self.actions = {
-            name: replace(action, plain=bool(action.plain) or name in gaits)
+            name: replace(
+                action, plain=bool(action.plain) or name in gaits, in_place=stays_in_place(corpus, action)
+            )
             for name, action in corpus.actions.items()
         }
         own = {name: self._own_move(corpus, name, profiles[name]) for name in self.actions}
