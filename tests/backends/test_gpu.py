@@ -1,20 +1,20 @@
 """What only a GPU can show, beyond the parity suites. scripts/gpu-check runs it."""
 
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 import ardy_rt
 from ardy_rt.backends import gpu_backends
-from ardy_rt.text.encoders import MINILM
 from ardy_train.training.checkpoint import saved_step
-from ardy_train.training.progress import Progress
-from ardy_train.training.run_folder import RunFolder
-from ardy_train.training.worker import Worker
-from tiny_training import assert_same_checkpoints, train_tiny
+from ardy_train.training.fit import Phase, fit
+from ardy_train.training.worker import Worker, start_worker
+from tiny_training import assert_same_checkpoints, exported, interrupted_at, train_tiny
 
 pytestmark = [
     pytest.mark.skipif(not gpu_backends(), reason="needs a GPU"),
@@ -62,26 +62,46 @@ def test_a_worker_plays_on_while_other_threads_capture(on_gpu, model):
 @pytest.fixture(autouse=True)
 def no_encoder(monkeypatch):
     """A GPU machine may have no network."""
-    encoder = SimpleNamespace(
-        load=lambda: lambda text: np.random.default_rng(list(text.encode())).random(384)
-    )
-    monkeypatch.setattr("ardy_train.training.wordings.ENCODERS", {MINILM: encoder})
+
+    def encode_all(texts):
+        rows = [np.random.default_rng(list(text.encode())).standard_normal(384) / 20 for text in texts]
+        return np.array(rows, np.float32)
+
+    monkeypatch.setattr("ardy_train.text.codes._encoder", lambda: SimpleNamespace(encode_all=encode_all))
 
 
-def test_training_from_a_cuda_graph_equals_launching_each_kernel(studio_folder, tmp_path, monkeypatch):
-    replayed = train_tiny(studio_folder, tmp_path / "replayed", "cuda")
-    monkeypatch.setattr(Worker, "repeated", lambda self, work: work)
-    assert_same_checkpoints(replayed, train_tiny(studio_folder, tmp_path / "launched", "cuda"))
+@pytest.fixture(params=["from scratch", "fine-tuning"])
+def train_on_gpu(request, studio_folder, tmp_path):
+    base = None
+    if request.param == "fine-tuning":
+        data = shutil.copytree(studio_folder, tmp_path / "other")
+        (data / "captions.csv").write_text("file,caption\nwalk,walk\nextra,jig")
+        base = exported(train_tiny(data, tmp_path / "base.run"), tmp_path / "base")
+    return lambda name: train_tiny(studio_folder, tmp_path / name, "cuda", base)
 
 
-def test_training_resumes_to_the_same_bytes(studio_folder, tmp_path, monkeypatch):
-    def interrupt(self, step, figures):
-        if step == 5:
-            raise KeyboardInterrupt
+def test_training_from_a_cuda_graph_equals_launching_each_kernel(train_on_gpu, monkeypatch):
+    replayed = train_on_gpu("replayed")
+    monkeypatch.setattr(Worker, "repeated", lambda self, work, changes=(): work)
+    assert_same_checkpoints(replayed, train_on_gpu("launched"))
 
-    whole, run = train_tiny(studio_folder, tmp_path / "whole", "cuda"), RunFolder(tmp_path / "run")
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Progress, "add", interrupt)
-        train_tiny(studio_folder, run.path, "cuda")
-    assert saved_step(run.denoiser) == 4
-    assert_same_checkpoints(whole, train_tiny(studio_folder, run.path, "cuda"))
+
+def test_training_resumes_to_the_same_bytes_with_processes_splicing(train_on_gpu, monkeypatch):
+    whole = train_on_gpu("whole")
+    monkeypatch.setattr("ardy_train.training.stream_pool._WORTH_A_PROCESS", 3)
+    with interrupted_at(5):
+        train_on_gpu("run")
+    assert saved_step(whole.path.with_name("run") / whole.denoiser.name) == 4
+    assert_same_checkpoints(whole, train_on_gpu("run"))
+
+
+def test_the_graphed_optimisers_step_as_on_the_cpu(tmp_path):
+    def fitted(device):
+        torch.manual_seed(0)
+        network, x = torch.nn.Linear(64, 64).to(device), torch.randn(256, 64).to(device)
+        with start_worker(device, "fp32") as worker:
+            phase = Phase(tmp_path / device, steps=30, peak_rate=1e-2)
+            fit(network, lambda: {"copy": (network(x) - x).square().mean()}, phase, worker)
+        return network.cpu().state_dict()
+
+    torch.testing.assert_close(fitted("cuda"), fitted("cpu"), rtol=0, atol=1e-3)

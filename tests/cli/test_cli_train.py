@@ -1,25 +1,28 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import ardy_rt
-from ardy_export import export
+from ardy_export import export, migration
 from ardy_export.folder import read_networks, write_folder
 from ardy_export.replacing import replacing_model
 from ardy_rt.cli import main
-from ardy_rt.models.folder import DEFAULT_MODEL, WEIGHTS, ModelFolder
-from ardy_train.data.dataset import read_dataset
-from ardy_train.data.measures import Measures
-from ardy_train.training import presets, replay
+from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL, WEIGHTS, ModelFolder
+from ardy_train.text import Table
+from ardy_train.training import presets
+from ardy_train.training.checkpoint import saved_step
 from ardy_train.training.run_folder import RunFolder
-from tiny_training import RECIPE
+from tiny_training import KEEPING, RECIPE, as_format_1, interrupted_at
 
 SHORT = ["--steps", "2", "--vae-steps", "2", "--batch", "2", "--streams", "3"]
 KICK = "kick with the left leg, hard"
+RIGHT_KICK = KICK.replace("left", "right")
 
 
 @pytest.fixture
@@ -32,8 +35,9 @@ def quick(monkeypatch):
 
     monkeypatch.setitem(presets.PRESETS, "small", RECIPE)
     monkeypatch.setattr(export, "export_model", export_weights)
-    monkeypatch.setattr(replay, "_CLIPS_PER_TOPIC", 2)
-    monkeypatch.setattr(replay, "_ROAMS", 3)
+    fine_tuning = presets.fine_tuning
+    monkeypatch.setattr(presets, "fine_tuning", lambda sizes: replace(fine_tuning(sizes), keeping=KEEPING))
+    monkeypatch.setattr(migration, "fine_tuning", presets.fine_tuning)
 
 
 @pytest.fixture
@@ -49,9 +53,13 @@ def failure(capsys, *arguments):
 
 def test_the_command_ends_with_a_model_that_loads(kick_only, tmp_path, quick):
     assert main(["train", *kick_only, "-o", str(tmp_path / "model")]) == 0
-    assert ModelFolder(tmp_path / "model").topics == [KICK, "kick with the right leg, hard"]
     model = ardy_rt.load(tmp_path / "model", backend="cpu")
-    assert model.prompts.stored(KICK) is not None
+    assert list(model.actions) == [KICK, RIGHT_KICK]
+    assert model.understand("someone kicks hard with the right leg") == [RIGHT_KICK]
+    with pytest.raises(ardy_rt.UnknownPromptError):
+        model.generate("walk", 1)
+    with Image.open(tmp_path / "model.run/preview.png") as sheet:
+        assert sheet.width > sheet.height > 300
     assert len(model.generate(KICK, 1, seed=0)) == 20
     assert (tmp_path / "model.run/logs/denoiser").is_dir()
 
@@ -74,7 +82,7 @@ def test_bad_options_are_named_before_anything_is_written(studio_folder, small_c
     output = tmp_path / "model"
     (tmp_path / "held.csv").write_text("file,caption,split\nwalk,walk,test")
     for options, cause in {
-        ("--preset", "huge"): "small, medium, paper",
+        ("--preset", "huge"): "small, included, medium, paper",
         ("--from", tmp_path / "absent"): "not a model folder",
         ("--from", small_checkpoint): "cannot be fine-tuned",
         ("--run", output / "run"): "outside each other",
@@ -104,48 +112,63 @@ def test_without_the_extra_the_command_says_what_to_install():
     assert result.stderr == 'ardy-rt: error: training needs torch: install ardy-rt with the extra "train"\n'
 
 
-def test_fine_tuning_keeps_the_prompts_the_latents_and_the_walk(kick_only, tmp_path, quick):
-    shipped, networks = ModelFolder(DEFAULT_MODEL), read_networks(DEFAULT_MODEL)
-    topics = ["walk", "jump"]
-    write_folder(networks, shipped.prompts, topics, tmp_path / "base")
-    assert (
-        main(["train", *kick_only, "-o", str(tmp_path / "tuned"), "--from", str(tmp_path / "base"), *SHORT])
-        == 0
-    )
-    tuned, after = ModelFolder(tmp_path / "tuned"), read_networks(tmp_path / "tuned")
-    assert tuned.topics == [*topics, KICK, "kick with the right leg, hard"]
-    np.testing.assert_array_equal(
-        tuned.prompts.embeddings[: len(shipped.prompts.texts)], shipped.prompts.embeddings
-    )
+@pytest.fixture
+def base(tmp_path):
+    """The default model, with a few of its actions."""
+    table = Table.load(DEFAULT_MODEL / ACTIONS)
+    names = ("stand", "walk", "run", "run_backward", "jump", "sit")
+    few = {part: {name: getattr(table, part)[name] for name in names} for part in ("actions", "prototypes")}
+    write_folder(read_networks(DEFAULT_MODEL), replace(table, **few), [], tmp_path / "base")
+    return tmp_path / "base"
+
+
+def test_fine_tuning_adds_and_extends_actions_and_keeps_the_rest(
+    studio_folder, base, tmp_path, quick, capsys
+):
+    (tmp_path / "a.csv").write_text("file,caption\nextra,swim\nwalk,walk\nwalk,perambulate in my own way")
+    command = [studio_folder, "--captions", tmp_path / "a.csv", "-o", tmp_path / "tuned", "--from", base]
+    assert main(["train", *map(str, command), *SHORT]) == 0
+    assert "adding 'swim'\nextending 'walk'" in capsys.readouterr().out
+    old, tuned = (ardy_rt.load(folder, backend="cpu") for folder in (base, tmp_path / "tuned"))
+    assert list(tuned.actions) == [*old.actions, "swim"]
+    with pytest.raises(ardy_rt.UnknownPromptError):
+        old.understand("she is swimming")
+    assert tuned.understand("she is swimming") == ["swim"]
+    assert tuned.understand("perambulate in my own way") == tuned.understand("she strolls along") == ["walk"]
+    before, after = read_networks(base), read_networks(tmp_path / "tuned")
     torch.testing.assert_close(
-        after.vae.encoder.state_dict(), networks.vae.encoder.state_dict(), rtol=0, atol=0
+        after.vae.encoder.state_dict(), before.vae.encoder.state_dict(), rtol=0, atol=0
     )
-    assert torch.equal(after.denoiser.joint_heights, networks.denoiser.joint_heights)
-    assert not torch.equal(after.vae.decoder.output.bias, networks.vae.decoder.output.bias)
-    assert not torch.equal(after.denoiser.body_output.bias, networks.denoiser.body_output.bias)
-    assert (
-        3
-        < ardy_rt.load(tmp_path / "tuned", backend="cpu").generate("walk", 4, seed=0).root_positions[-1, 2]
-        < 7
-    )
+    assert torch.equal(after.denoiser.joint_heights, before.denoiser.joint_heights)
+    assert not torch.equal(after.vae.decoder.output.weight, before.vae.decoder.output.weight)
+    assert not torch.equal(after.denoiser.body_output.weight, before.denoiser.body_output.weight)
+    for prompt in ("walk", "run backward"):
+        ends = [model.generate(prompt, 2, seed=0).root_positions[-1] for model in (old, tuned)]
+        np.testing.assert_allclose(*ends, atol=0.2)
 
 
-def test_replay_shows_the_base_models_actions_unless_the_data_has_them(studio_folder, quick):
-    base, new = (
-        replay.BaseModel(ModelFolder(DEFAULT_MODEL), read_networks),
-        read_dataset(studio_folder).training,
-    )
-    base.topics = ["stand still", "walk", "run", "jump"]
-    corpus = base.with_replay(new, seed=0)
-    assert list(corpus.actions) == [*new.actions, "stand", "run", "jump", "anything", "roam"]
-    assert corpus.actions["walk"] == new.actions["walk"]
-    speeds = {
-        name: np.median([Measures(corpus.cut(span)).speed.mean() for span in corpus.actions[name].spans])
-        for name in ("stand", "run")
-    }
-    assert speeds["stand"] < 0.2 and speeds["run"] > 2.2
-    weights = [action.weight for action in corpus.actions.values()]
-    assert sum(weights[: len(new.actions)]) / sum(weights) == pytest.approx(0.3)
+@pytest.mark.filterwarnings("ignore:the VAE's joints are off")
+def test_a_format_1_model_is_fine_tuned_into_one_with_actions(kick_only, tiny_folder, tmp_path, quick):
+    assert main(["train", *kick_only, "-o", str(tmp_path / "tuned"), "--from", str(tiny_folder), *SHORT]) == 0
+    actions = Table.load(tmp_path / "tuned" / ACTIONS).actions
+    assert list(actions) == ["walk", "run", KICK, RIGHT_KICK]
+    np.testing.assert_array_equal(actions["run"].code, ModelFolder(tiny_folder).prompts.get("run"))
+
+
+def test_a_format_1_fine_tune_of_an_earlier_default_model_resumes(
+    studio_folder, tiny_folder, tmp_path, quick
+):
+    data, run = shutil.copytree(studio_folder, tmp_path / "data"), RunFolder(tmp_path / "tuned.run")
+    (data / "captions.csv").write_text("file,caption\nextra,jig")
+    command = ["train", str(data), "-o", str(tmp_path / "tuned"), "--save-every", "1"]
+    with interrupted_at(1):
+        main([*command, "--from", str(tiny_folder), *SHORT, "--steps", "3"])
+    as_format_1(run, data)
+    with interrupted_at(2):
+        main([*command, "--from", "default"])
+    assert (run.is_format_1, saved_step(run.denoiser)) == (False, 2)
+    assert main([*command, "--from", "default"]) == 0
+    assert list(ardy_rt.load(tmp_path / "tuned", backend="cpu").actions) == ["walk", "jig"]
 
 
 @pytest.mark.slow

@@ -1,5 +1,8 @@
 """Small `causal` models, and the means to run the C++ loop and the PyTorch reference side by side."""
 
+import json
+from dataclasses import asdict
+
 import numpy as np
 import torch
 from safetensors.torch import save_file
@@ -49,11 +52,21 @@ def write_tiny_model(folder):
     return folder
 
 
+def describe_in_format_1(run, config, prompts, topics, **more):
+    described = {
+        "format_version": 1,
+        "sizes": asdict(config),
+        "common_prompts": prompts.texts,
+        "topics": topics,
+    }
+    run.description.write_text(json.dumps(described | more))
+    prompts.save(run.path / "captions.safetensors")
+
+
 def write_run(model_folder, path):
-    """A training run whose checkpoints hold a model folder's networks."""
+    """A format 1 training run whose checkpoints hold a model folder's networks."""
     networks, source, run = read_networks(model_folder), ModelFolder(model_folder), RunFolder(path)
-    run.describe(networks.config, source.prompts.texts, source.topics)
-    source.prompts.save(run.captions)
+    describe_in_format_1(run, networks.config, source.prompts, source.topics)
     for network, file in ((networks.vae, run.vae), (networks.denoiser, run.denoiser)):
         save_file({f"network.{name}": tensor for name, tensor in network.state_dict().items()}, file)
     return path

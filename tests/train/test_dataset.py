@@ -12,9 +12,9 @@ from ardy_train.data.corpus import SHORTEST_SPAN, Span
 from ardy_train.data.dataset import DataError, read_dataset
 from ardy_train.data.mirroring import mirrored_caption
 from ardy_train.data.splicing import Splicer
-from ardy_train.data.streams import splice_streams
 from ardy_train.data.takes import resampled
 from studio_data import CAPTIONS
+from tiny_training import pool_of
 
 KICK = "kick with the left leg, hard"
 
@@ -251,7 +251,7 @@ def test_very_short_clips_and_stretches_can_be_spliced(model, tmp_path):
     corpus = read_dataset(tmp_path, mirror=False).training
     assert [clip.name for clip in corpus.clips] == ["jab.bvh", "long.bvh", "pose.bvh"]
     assert corpus.actions["flinch"].spans == [Span(1, 40 - SHORTEST_SPAN, 40)]
-    streams = splice_streams(Splicer(corpus), 4, seed=0)
+    streams = pool_of(Splicer(corpus), 4).streams
     assert streams.body.isfinite().all()
     assert set(streams.actions.unique().tolist()) >= {0, 1, 2}
 

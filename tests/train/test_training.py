@@ -1,8 +1,12 @@
+import copy
+
 import torch
 from safetensors.torch import load_file
 
 from ardy_train.networks.causal.transformer import HIDDEN, Stack
 from ardy_train.training.fit import Phase, fit
+from ardy_train.training.recipe import Optimising
+from ardy_train.training.shields import measure_shields
 from ardy_train.training.worker import Worker
 
 
@@ -33,3 +37,25 @@ def test_fitting_lowers_the_loss(tmp_path):
 
     fit(network, losses, Phase(tmp_path / "copy", steps=130, peak_rate=1e-2), Worker())
     assert load_file(tmp_path / "copy")["network.weight"].diag().mean() > 0.1
+
+
+def test_a_shielded_layer_learns_new_inputs_and_keeps_its_answers_to_old_ones(tmp_path):
+    torch.manual_seed(0)
+    network, old, new = torch.nn.Linear(64, 64), torch.randn(200, 8) @ torch.randn(8, 64), torch.randn(4, 64)
+    before = network(old).detach()
+
+    def drift_and_miss(shields):
+        tuned = copy.deepcopy(network)
+        phase = Phase(
+            tmp_path / str(bool(shields)),
+            60,
+            0.06,
+            Optimising(warm_up_steps=5, weight_decay=0),
+            shields=shields,
+        )
+        fit(tuned, lambda: {"new": (tuned(new) - 1).square().mean()}, phase, Worker())
+        return (tuned(old) - before).std(), (tuned(new) - 1).abs().mean()
+
+    drift, miss = drift_and_miss(measure_shields(network, lambda: network(old), 0.03))
+    assert miss < 0.1
+    assert drift < drift_and_miss(None)[0] / 10

@@ -12,8 +12,6 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.models.folder import ModelFolder
 from ardy_rt.models.sources import find_model, is_released, released_name
 
-_RECIPE_OPTIONS = ("steps", "vae_steps", "batch", "streams", "learning_rate", "seed")
-
 
 def _whole_number(least: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
@@ -38,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument(
         "--from", dest="base", metavar="M", help='fine-tune "default", a model folder or a Hub id'
     )
-    start.add_argument("--preset", metavar="P", help="small (the default), medium or paper")
+    start.add_argument("--preset", metavar="P", help="small (the default), included, medium or paper")
 
     group = parser.add_argument_group(
         "recipe", "By default these are the preset's, or those for fine-tuning."
@@ -51,7 +49,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--batch", metavar="N", type=_whole_number(1), help="streams in a step, over all processes"
     )
     group.add_argument(
-        "--streams", metavar="N", type=_whole_number(1), help="19 s streams to splice from the clips"
+        "--streams", metavar="N", type=_whole_number(1), help="19 s streams that batches are cut from"
+    )
+    group.add_argument(
+        "--fresh-streams",
+        metavar="N",
+        type=_whole_number(0),
+        help="newly spliced to replace the oldest, at each step",
     )
     group.add_argument("--learning-rate", metavar="R", type=float, help="at its peak")
     group.add_argument("--seed", metavar="N", type=_whole_number(0), help="default: 0")
@@ -97,31 +101,35 @@ def run(arguments: argparse.Namespace) -> None:
     with needing_train_extra("training"):
         from ardy_export.export import export_model
         from ardy_export.folder import check_output, read_networks
+        from ardy_export.migration import migrated_fine_tuning
+        from ardy_train.training.base_model import BaseModel
         from ardy_train.training.fit import STEPS_PER_SAVE
         from ardy_train.training.presets import DEFAULT_PRESET, PRESETS, fine_tuning
-        from ardy_train.training.replay import BaseModel
-        from ardy_train.training.run_folder import RunFolder
+        from ardy_train.training.preview import write_preview
+        from ardy_train.training.run_folder import OPTIONS, RunFolder
         from ardy_train.training.train import train
         from ardy_train.training.worker import start_worker
 
     if (preset := arguments.preset or DEFAULT_PRESET) not in PRESETS:
         raise ArdyError(f"--preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     base = None if folder is None else BaseModel(folder, read_networks)
-    given = {name: value for name in _RECIPE_OPTIONS if (value := getattr(arguments, name)) is not None}
-    recipe = replace(fine_tuning(base.networks.config) if base else PRESETS[preset], **given)
+    recipe = fine_tuning(base.networks.config) if base else PRESETS[preset]
+    given = {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
     training, restart = RunFolder(run_path), arguments.restart
 
     with start_worker(arguments.device, arguments.precision) as worker:
         worker.from_leader(lambda: check_output(output, arguments.overwrite, None if restart else training))
-        steps_per_save = arguments.save_every or STEPS_PER_SAVE
+        dataset = load_dataset(arguments)
+        if base and not restart and training.began_in_format_1:
+            base, recipe = migrated_fine_tuning(training, base, arguments.base == "default", dataset, worker)
         train(
-            load_dataset(arguments),
+            dataset,
             training,
-            recipe,
+            replace(recipe, **given),
             worker,
             base=base,
             restart=restart,
-            steps_per_save=steps_per_save,
+            steps_per_save=arguments.save_every or STEPS_PER_SAVE,
         )
     if worker.leads:
         try:
@@ -132,3 +140,6 @@ def run(arguments: argparse.Namespace) -> None:
                 f"{error}. Training has finished, and `ardy-rt export` takes {run_path}"
             ) from error
         print(f"wrote {output}")
+        if not training.is_format_1:
+            write_preview(output, training.read_vocabulary().versions, training.preview)
+            print(f"wrote {training.preview}, which shows what it has learned")

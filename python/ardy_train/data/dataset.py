@@ -26,10 +26,7 @@ _LATE_END = 0.5  # seconds that a typed end may be rounded up by
 
 @dataclass(frozen=True)
 class Dataset:
-    """Either corpus may be empty, but not both. `checksum` covers the training files, and how they were read.
-
-    With `paraphrases`, which are further wordings by action, training ends by refitting the text layers to them.
-    """
+    """Either corpus may be empty, but not both. `checksum` covers the training files, and how they were read."""
 
     training: Corpus
     held_out: Corpus
@@ -37,7 +34,6 @@ class Dataset:
     unseen: Mapping[str, list[str]] = field(
         default_factory=dict
     )  # by action: wordings kept back from training
-    paraphrases: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 class DataError(ArdyError):

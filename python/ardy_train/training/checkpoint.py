@@ -1,23 +1,22 @@
-"""A network, its optimisers and its step, in one safetensors file."""
+"""A network, its optimiser's state and its step, in one safetensors file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
-from torch.optim import Optimizer
 
 from ardy_rt import ArdyError
 from ardy_rt.io.atomic import atomic_write
 
 
-def save_checkpoint(path: Path, step: int, network: nn.Module, optimisers: Sequence[Optimizer] = ()) -> None:
+def save_checkpoint(
+    path: Path, step: int, network: nn.Module, state: Mapping[str, Tensor] | None = None
+) -> None:
     tensors = {f"network.{name}": tensor for name, tensor in network.state_dict().items()}
-    for number, optimiser in enumerate(optimisers):
-        for index, state in optimiser.state_dict()["state"].items():
-            tensors |= {f"optimiser.{number}.{index}.{name}": tensor for name, tensor in state.items()}
+    tensors |= {f"optimiser.{name}": tensor for name, tensor in (state or {}).items()}
     with atomic_write(path) as file:
         file.write(save({**tensors, "step": torch.tensor(step)}))
 
@@ -45,21 +44,18 @@ def read_checkpoint(path: Path) -> dict[str, Tensor]:
 
 
 def restore(
-    path: Path, tensors: Mapping[str, Tensor], network: nn.Module, optimisers: Sequence[Optimizer] = ()
+    path: Path, tensors: Mapping[str, Tensor], network: nn.Module, state: Mapping[str, Tensor] | None = None
 ) -> None:
-    """From the `tensors` of the checkpoint at `path`."""
-    weights, states = {}, [optimiser.state_dict() for optimiser in optimisers]
+    """In place, from the `tensors` of the checkpoint at `path`. If it is another optimiser's, `state` stays."""
+    weights = {
+        key.removeprefix("network."): each for key, each in tensors.items() if key.startswith("network.")
+    }
     try:
-        for key, tensor in tensors.items():
-            if key.startswith("network."):
-                weights[key.removeprefix("network.")] = tensor
-            elif key.startswith("optimiser.") and optimisers:
-                _, number, index, name = key.split(".")
-                states[int(number)]["state"].setdefault(int(index), {})[name] = tensor
         network.load_state_dict(weights)
-        for optimiser, state in zip(optimisers, states, strict=True):
-            optimiser.load_state_dict(state)
-    except (RuntimeError, ValueError, IndexError) as error:
+        if state and any(f"optimiser.{name}" in tensors for name in state):
+            for name, tensor in state.items():
+                tensor.copy_(tensors[f"optimiser.{name}"])
+    except (RuntimeError, KeyError) as error:
         raise _damaged(path, error) from error
 
 

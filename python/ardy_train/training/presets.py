@@ -1,31 +1,12 @@
-"""What a training run is asked to do, and the usual values."""
+"""The usual recipes."""
 
-from dataclasses import dataclass
-
+from ardy_train.data.settings import Splicing
 from ardy_train.networks.causal.config import CausalConfig
+from ardy_train.training.recipe import Optimising, Prompting, Recipe
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """Together with the data, this decides the result. `streams` and `batch` are totals over all processes."""
-
-    sizes: CausalConfig
-    streams: int
-    batch: int
-    vae_steps: int
-    steps: int  # the denoiser's
-    learning_rate: float
-    seed: int = 0
-
-    @property
-    def vae_batch(self) -> int:
-        return self.batch * 4 // 3
-
-    @property
-    def vae_learning_rate(self) -> float:
-        return self.learning_rate * 2 / 3
-
-
+_INCLUDED = CausalConfig(
+    band=16, latent=48, body_width=256, body_heads=8, encoder_width=384, decoder_width=384
+)
 _MEDIUM = CausalConfig(
     band=20,
     latent=64,
@@ -56,18 +37,63 @@ _PAPER = CausalConfig(
     vae_blocks=8,
 )
 
-# The default model is "small" on the public capture sets.
 PRESETS = {
-    "small": Recipe(CausalConfig(), streams=5000, batch=48, vae_steps=3400, steps=12_500, learning_rate=3e-3),
-    "medium": Recipe(
-        _MEDIUM, streams=20_000, batch=128, vae_steps=10_000, steps=60_000, learning_rate=1.2e-3
+    "small": Recipe(
+        CausalConfig(),
+        streams=5000,
+        fresh_streams=1,
+        batch=48,
+        vae_steps=3400,
+        steps=12_500,
+        learning_rate=3e-3,
     ),
-    "paper": Recipe(_PAPER, streams=60_000, batch=256, vae_steps=40_000, steps=300_000, learning_rate=6e-4),
+    "included": Recipe(
+        _INCLUDED,
+        streams=24_000,
+        fresh_streams=16,
+        batch=384,
+        vae_steps=25_000,
+        steps=78_000,
+        learning_rate=2e-3,
+        vae_rate_share=1.0,
+        optimising=Optimising(warm_up_steps=200, decay_share=0.65, final_share=0.005),
+    ),
+    "medium": Recipe(
+        _MEDIUM,
+        streams=20_000,
+        fresh_streams=8,
+        batch=128,
+        vae_steps=10_000,
+        steps=60_000,
+        learning_rate=1.2e-3,
+    ),
+    "paper": Recipe(
+        _PAPER,
+        streams=60_000,
+        fresh_streams=16,
+        batch=256,
+        vae_steps=40_000,
+        steps=300_000,
+        learning_rate=6e-4,
+    ),
 }
 DEFAULT_PRESET = "small"
 
 
 def fine_tuning(sizes: CausalConfig) -> Recipe:
-    # As in the presets, the rate falls as the network widens.
-    rate = 1e-3 * min(CausalConfig().body_width / sizes.body_width, 1)
-    return Recipe(sizes, streams=1000, batch=24, vae_steps=400, steps=1000, learning_rate=rate)
+    """Splicing is for the new actions alone, since distillation keeps the gaits and the constraints."""
+    return Recipe(
+        sizes,
+        streams=400,
+        fresh_streams=0,
+        batch=8,
+        vae_steps=300,
+        steps=800,
+        # As in the presets, the rate falls as the network widens.
+        learning_rate=3e-3 * min(_INCLUDED.body_width / sizes.body_width, 1),
+        splicing=Splicing(
+            setting_off=0, calm=0, on_the_move=0.1, for_goal=0.15, out_of_step=0, reaching=0, swerving=0
+        ),
+        optimising=Optimising(warm_up_steps=15, decay_share=0.8, momentum=0.9, weight_decay=0),
+        prompting=Prompting(as_gait_if_uncaptioned=0),
+    )

@@ -15,14 +15,7 @@ from ardy_train.networks.causal.config import FUTURE_SPANS, FUTURE_TOKENS, Causa
 from ardy_train.networks.causal.root import turn, world_joints
 from ardy_train.networks.causal.targets import Targets
 from ardy_train.training.constants import constant
-
-_JOINT_ODDS = [
-    {"Hand": 14.0, "Foot": 5.0, "Head": 3.0, "Hips": 2.0}.get(
-        name.removeprefix("Left").removeprefix("Right"), 0.6
-    )
-    for name in HUMANOID.names
-]
-_FUTURE_ODDS = (0.2, 0.2, 0.12)
+from ardy_train.training.recipe import Constraining
 
 
 def chance(probability: float, like: Tensor) -> Tensor:
@@ -41,19 +34,19 @@ def relative_track(track: Tensor, origin: Tensor) -> tuple[Tensor, Tensor]:
     return turn(difference[..., :2], -origin[..., None, 2]), difference[..., 2]
 
 
-def _some_slots(like: Tensor, config: CausalConfig) -> Tensor:
+def _some_slots(like: Tensor, config: CausalConfig, odds: Constraining) -> Tensor:
     """[..., S]: mostly one slot, sometimes two."""
-    inside = (1 - sum(_FUTURE_ODDS)) / config.window_frames
-    first, second = _draws([inside] * config.window_frames + list(_FUTURE_ODDS), 2, like)
+    inside = (1 - sum(odds.future_slots)) / config.window_frames
+    first, second = _draws([inside] * config.window_frames + list(odds.future_slots), 2, like)
     slots = torch.arange(config.slots)
-    return (slots == first) | ((slots == second) & chance(0.25, first))
+    return (slots == first) | ((slots == second) & chance(odds.second_slot, first))
 
 
-def _unbroken_slots(like: Tensor, config: CausalConfig) -> Tensor:
+def _unbroken_slots(like: Tensor, config: CausalConfig, odds: Constraining) -> Tensor:
     """[..., S]: a run of slots, which mostly starts at once and mostly outlasts the window."""
-    begin = torch.randint(config.window_frames, like.shape) * chance(0.08, like)
+    begin = torch.randint(config.window_frames, like.shape) * chance(odds.starts_late, like)
     end = torch.where(
-        chance(0.75, like),
+        chance(odds.outlasts_window, like),
         config.slots - torch.randint(2, like.shape),
         torch.randint_like(begin, 1, config.slots),
     )
@@ -61,10 +54,10 @@ def _unbroken_slots(like: Tensor, config: CausalConfig) -> Tensor:
     return (slots >= begin[..., None]) & (slots < end[..., None])
 
 
-def _slot_offsets(scattered: Tensor, config: CausalConfig) -> Tensor:
+def _slot_offsets(scattered: Tensor, config: CausalConfig, odds: Constraining) -> Tensor:
     """[..., S] frames from the window's start: anywhere in a future span if `scattered`, else at its beginning."""
     spans = constant(FUTURE_SPANS, scattered)
-    spread = torch.rand(*scattered.shape[:-1], FUTURE_TOKENS) ** constant((1.0, 1.0, 2.5), scattered)
+    spread = torch.rand(*scattered.shape[:-1], FUTURE_TOKENS) ** constant(odds.future_powers, scattered)
     future = (
         config.window_frames + spans[:-1] + (spread * spans.diff()).long() * scattered[..., -FUTURE_TOKENS:]
     )
@@ -72,7 +65,12 @@ def _slot_offsets(scattered: Tensor, config: CausalConfig) -> Tensor:
 
 
 def random_targets(
-    streams: Streams, rows: Tensor, first: Tensor, origin_frame: Tensor, config: CausalConfig
+    streams: Streams,
+    rows: Tensor,
+    first: Tensor,
+    origin_frame: Tensor,
+    config: CausalConfig,
+    odds: Constraining,
 ) -> Targets:
     """Targets [B, W, S] for the windows that start at frames `first` [B, W] of streams `rows` [B, 1]."""
     # A window that is on its way to a goal always carries that goal, since nothing else explains its motion.
@@ -85,22 +83,29 @@ def random_targets(
     slots = torch.arange(config.slots)
 
     root_draw, body_draw = torch.rand(2, *first.shape)
-    keyframes = torch.where(planned, goal_joint == WHOLE_BODY, body_draw < 0.09)
-    joint_targets = torch.where(planned, goal_joint != WHOLE_BODY, body_draw > 0.86)
+    keyframes = torch.where(planned, goal_joint == WHOLE_BODY, body_draw < odds.keyframe)
+    joint_targets = torch.where(planned, goal_joint != WHOLE_BODY, body_draw > 1 - odds.joint_target)
     # At run time a path leads up to every keyframe.
     uncaptioned = streams.actions[rows, first] == NO_ACTION
-    path = (root_draw < torch.where(uncaptioned, 0.6, 0.22)) | (keyframes & chance(0.6, first))
+    path = root_draw < torch.where(uncaptioned, odds.path_if_uncaptioned, odds.path)
+    path |= keyframes & chance(odds.path_to_keyframe, first)
     for_foot = (goal_joint[..., None] == constant(FEET, first)).any(dim=-1)
-    path |= planned & (chance(0.15, first) | (for_foot & chance(0.6, first)))
-    root_slots = torch.where(path[..., None], _unbroken_slots(first, config), _some_slots(first, config))
-    root_slots &= (path | (root_draw > 0.93))[..., None]
-    root_slots &= ~((planned & chance(0.7, first))[..., None] & (slots > goal_slot[..., None]))
-    tracked = chance(0.07, first)[..., None]
-    body_slots = torch.where(tracked, _unbroken_slots(first, config), _some_slots(first, config))
+    path |= planned & (chance(odds.path_if_planned, first) | (for_foot & chance(odds.path_to_foot, first)))
+    # Only a path explains why the legs of a layered action travel.
+    path |= streams.steered[rows, first + config.window_frames - 1]
+    root_slots = torch.where(
+        path[..., None], _unbroken_slots(first, config, odds), _some_slots(first, config, odds)
+    )
+    root_slots &= (path | (root_draw > 1 - odds.waypoint))[..., None]
+    root_slots &= ~(
+        (planned & chance(odds.path_ends_at_goal, first))[..., None] & (slots > goal_slot[..., None])
+    )
+    tracked = chance(odds.tracked, first)[..., None]
+    body_slots = torch.where(tracked, _unbroken_slots(first, config, odds), _some_slots(first, config, odds))
     body_slots = torch.where(planned[..., None], slots == goal_slot[..., None], body_slots)
     body_slots &= (keyframes | joint_targets)[..., None]
 
-    offsets = _slot_offsets(body_slots | ~path[..., None], config)
+    offsets = _slot_offsets(body_slots | ~path[..., None], config, odds)
     frames = first[..., None] + torch.where(planned[..., None] & body_slots, ahead[..., None], offsets)
     length = streams.actions.shape[1]
     exists = frames < length
@@ -109,11 +114,17 @@ def random_targets(
     joint_slots = body_slots & joint_targets[..., None] & exists
 
     joints = torch.arange(config.joints)
-    picks = _draws(_JOINT_ODDS, 3, first)
+    by_part = dict(odds.joint_odds)
+    parts = [name.removeprefix("Left").removeprefix("Right") for name in HUMANOID.names]
+    picks = _draws(
+        [by_part.get(part, odds.other_joint_odds) for part in parts], 1 + len(odds.more_joints), first
+    )
     chosen = joints == torch.where(planned[..., None], goal_joint[..., None], picks[0])
-    chosen |= ((joints == picks[1]) & chance(0.2, picks[1])) | ((joints == picks[2]) & chance(0.07, picks[2]))
+    for pick, probability in zip(picks[1:], odds.more_joints, strict=True):
+        chosen |= (joints == pick) & chance(probability, pick)
     placed = joint_slots[..., None] & chosen[..., None, :]
-    oriented = placed & chance(0.25, first)[..., None, None]
+    oriented = placed & chance(odds.oriented, first)[..., None, None]
+    placed &= ~(oriented & (chance(odds.only_oriented, first) & ~planned)[..., None, None])
 
     origin = streams.track[rows, origin_frame]
     ground, heading = relative_track(streams.track[at], origin)
@@ -121,12 +132,12 @@ def random_targets(
     columns = streams.body[at][..., : 6 * config.joints].float().unflatten(-1, (-1, 2, 3))
 
     # Users draw paths without the sway of a step, and a character is never exactly on one to begin with.
-    drawn = (path & chance(0.65, first))[..., None] & ~pose_slots
+    drawn = (path & chance(odds.drawn, first))[..., None] & ~pose_slots
     drawn_ground, drawn_heading = relative_track(streams.smooth_track[at], origin)
     stray = (
         torch.randn(*first.shape, 1, 3)
-        * torch.rand(*first.shape, 1, 1) ** 3
-        * constant((0.15, 0.15, 0.4), first)
+        * torch.rand(*first.shape, 1, 1) ** odds.stray_power
+        * constant(odds.stray, first)
     )
     stray = stray * (1 - offsets / config.window_frames).clamp(min=0)[..., None] ** 2
     return Targets(
@@ -134,7 +145,7 @@ def random_targets(
         ground=torch.where(drawn[..., None], drawn_ground + stray[..., :2], ground),
         ground_mask=(root_slots & exists | pose_slots).float(),
         heading=torch.where(drawn, drawn_heading + stray[..., 2], heading),
-        heading_mask=(root_slots & exists & chance(0.45, first)[..., None] | pose_slots).float(),
+        heading_mask=(root_slots & exists & chance(odds.heading, first)[..., None] | pose_slots).float(),
         positions=positions,
         position_mask=(placed | pose_slots[..., None]).float(),
         columns=turn(columns, heading[..., None, None]),

@@ -1,131 +1,119 @@
-"""Motion made by the model that is being fine-tuned. Training on it beside new clips keeps what the model knew."""
+"""Motion that the base model plays, so that fine-tuning needs none of its capture."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import cast
 
 import numpy as np
-import torch
 
-import ardy_rt
-from ardy_rt import ArdyError, Motion, Trajectory
-from ardy_rt.models.folder import WEIGHTS, ModelFolder
-from ardy_rt.text.encoders import MINILM
-from ardy_train.data.captions import UNCAPTIONED_WEIGHTS, known_actions
+from ardy_rt import Trajectory
+from ardy_rt.text.actions import WALKING
 from ardy_train.data.clip import Clip, smooth
-from ardy_train.data.corpus import Action, Corpus, Span
-from ardy_train.humanoid import FPS, HUMANOID
-from ardy_train.networks.causal.reference import CausalNetworks
+from ardy_train.data.corpus import Action, Corpus, Kind, Span
+from ardy_train.data.repertoire import NO_ACTION
+from ardy_train.data.splicing import Stream
+from ardy_train.data.streams import Arrays, arrays_of
+from ardy_train.humanoid import FPS, FRAMES_PER_TOKEN
+from ardy_train.training.base_model import BaseModel
+from ardy_train.training.recipe import Recipe
+from ardy_train.training.vocabulary import owners_of_wordings
 
-_NEW_SHARE = 0.3  # of the action weights
-_CLIPS_PER_TOPIC = 12
-_SECONDS = 4
-_BEFORE_CHANGE = 1.2  # seconds of another action, so that there are starts and stops to borrow
-_TAKING_HOLD = 1.5
-_ROAMS = 80
-_ROAM_SECONDS = 10
-_CLEARLY_NEARER = 0.6
-
-
-def _name(topic: str) -> str:
-    return next((name for name, known in known_actions().items() if topic == known.captions[0]), topic)
+# An example, in frames: it stands, takes up the action, holds it, and stands again.
+_ASKED, _UNDER_WAY, _RELEASED, _END = 20, 72, 140, 200
 
 
-class BaseModel:
-    """The model folder that fine-tuning starts from. Its networks are read once the runtime has checked it."""
+def _wandering_path(random: np.random.Generator, frames: int) -> tuple[Trajectory, float]:
+    """One that bends, speeds up and stops, and now and then faces another way than it goes; and its first heading."""
 
-    def __init__(self, folder: ModelFolder, read_networks: Callable[[Path], CausalNetworks]) -> None:
-        self.prompts, self.checksum = folder.prompts, folder.checksums[WEIGHTS]
-        self.topics = [topic for topic in folder.topics if self.prompts.get(topic) is not None]
-        self._model = ardy_rt.load(folder.path, backend="cpu", threads=torch.get_num_threads())
-        skeleton = self._model.skeleton
-        same_body = skeleton.names == HUMANOID.names and np.allclose(skeleton.offsets, HUMANOID.offsets)
-        if not same_body or (self._model.fps, folder.encoder.name) != (FPS, MINILM):
-            raise ArdyError(
-                f"{folder.path} has another skeleton, frame rate or text encoder than training uses"
+    def wandering(low: float, high: float) -> np.ndarray:
+        held = np.repeat(random.uniform(low, high, frames), random.integers(20, 60, frames))[:frames]
+        return smooth(held.astype(np.float32), 0.3)
+
+    strafing = random.random() < 0.25
+    speeds = wandering(-0.3, 1.4 if strafing else random.choice([1.8, 4.5])).clip(0)
+    courses = np.cumsum(wandering(-1.5, 1.5)) / FPS
+    ground = np.cumsum(np.column_stack([np.sin(courses), np.cos(courses)]) * speeds[:, None], axis=0) / FPS
+    headings = courses + wandering(-2.5, 2.5) * strafing
+    return Trajectory(np.arange(frames) / FPS, ground - ground[0], headings), float(headings[0])
+
+
+class Replay:
+    def __init__(self, base: BaseModel, recipe: Recipe) -> None:
+        self._base, self._recipe, self._known = base, recipe, base.table.actions
+        self._names = list(self._known)
+        self._order = np.random.default_rng(recipe.seed).permutation(self._names).tolist()
+        self._movers = [name for name, action in self._known.items() if action.while_moving]
+        owners = owners_of_wordings(base.table)
+        self._gaits = [owners.get(prompt) for prompt in recipe.keeping.plain_prompts]
+
+    def stream(self, number: int) -> Arrays:
+        """Changes action at arbitrary moments. Its `actions` are indices into the base model's."""
+        settings, frames = self._recipe.keeping, self._recipe.splicing.frames
+        random = np.random.default_rng([self._recipe.seed, number])
+        steered, gaits = random.random() < settings.steered_share, list(filter(None, self._gaits))
+        actions, timeline, now = np.full(frames, NO_ACTION), [], 0
+        while now < frames:
+            # The streams open with each action in turn, so that none is missed.
+            choices = self._names if now else [self._order[number % len(self._order)]]
+            if now and random.random() < settings.plain_share:
+                choices = gaits or choices
+            elif now and steered:
+                choices = self._movers or choices
+            timeline.append((now, name := str(random.choice(choices))))
+            actions[now:] = self._names.index(name)
+            now += FRAMES_PER_TOKEN * round(
+                random.uniform(*settings.episode_seconds) * FPS / FRAMES_PER_TOKEN
             )
-        self.networks = read_networks(folder.path)
+        path, heading = _wandering_path(random, frames)
+        constraints = [path] * steered
+        clip = self._base.play(
+            timeline, frames, seed=number, constraints=constraints, heading=heading, cleanup=False
+        )
+        return arrays_of(
+            Stream(clip, actions, np.ones(frames, bool), np.full((frames, 2), -1), np.full(frames, steered))
+        )
 
-    def _prompts_by_topic(self) -> dict[str, list[str]]:
-        """A stored prompt belongs to the topic that the model itself takes it for, if that is clear."""
-        count = len(self.prompts.texts)
-        with torch.no_grad():
-            codes = self.networks.denoiser.text_code(
-                torch.tensor(self.prompts.embeddings, dtype=torch.float32)
+    def _examples(self, name: str, count: int, clips: list[Clip]) -> Action:
+        """Adds `count` clips of the action to `clips`."""
+        known, stand = self._known[name], self._gaits[0]
+        timeline = [(0, stand), (_ASKED, name), (_RELEASED, stand)]
+        rows = range(len(clips), len(clips) + count)
+        clips += [self._base.play(timeline, _END, seed=row) for row in rows]
+
+        def spans(start: int, stop: int) -> Sequence[Span]:
+            return tuple(Span(row, start, stop) for row in rows)
+
+        shown = _UNDER_WAY, _RELEASED
+        if known.kind == "once":
+            shown = _ASKED, min(_ASKED + max(round((known.seconds or 0) * FPS), FPS), _RELEASED)
+        action = Action(
+            list(spans(*shown)), [known.wordings[0]], kind=cast(Kind, known.kind), plain=name in self._gaits
+        )
+        if known.kind == "posture":
+            return replace(action, enter=spans(_ASKED, _UNDER_WAY), exit=spans(_RELEASED, _END))
+        return action
+
+    def around(self, new: Corpus) -> Corpus:
+        """`new`, with old actions to change from and to. An old action that it names gets both sets of clips."""
+        settings, clips, actions = self._recipe.keeping, list(new.clips), dict(new.actions)
+        for name in (name for name in new.actions if name in self._known):
+            own, old = actions[name], self._examples(name, settings.clips, clips)
+            # Half of what is shown is the new clips.
+            odds = sum(len(span) * span.odds for span in own.spans) / sum(map(len, old.spans))
+            actions[name] = replace(
+                own,
+                spans=own.spans + [replace(span, odds=odds) for span in old.spans],
+                kind=old.kind,
+                enter=(*own.enter, *old.enter),
+                exit=(*own.exit, *old.exit),
+                plain=own.plain or old.plain,
             )
-        distances = torch.cdist(codes, codes[[self.prompts.texts.index(topic) for topic in self.topics]])
-        nearest, topics = torch.cat([distances, torch.full((count, 2), torch.inf)], dim=1).topk(
-            2, largest=False
-        )
-        groups = {topic: [topic] for topic in self.topics}
-        for text_row in (nearest[:, 0] < _CLEARLY_NEARER * nearest[:, 1]).nonzero().flatten().tolist():
-            if (prompt := self.prompts.texts[text_row]) not in groups:
-                groups[self.topics[topics[text_row, 0]]].append(prompt)
-        return groups
-
-    def _examples(self, name: str, topic: str, single: bool, seed: int) -> list[tuple[Motion, int]]:
-        """Clips of one action, each with the frame at which it is under way."""
-        gaits = [other for other in self.topics if _name(other) in {"stand", "walk", "run"} - {name}]
-        before = [None] if single else [None, *gaits]
-        examples = []
-        weight = known_actions()[name].weight if name in known_actions() else 1
-        for index in range(round(_CLIPS_PER_TOPIC * max(weight, 1) ** 0.5)):
-            other = before[index % len(before)]
-            timeline = [(0.0, other), (_BEFORE_CHANGE, topic)] if other else [(0.0, topic)]
-            start = _BEFORE_CHANGE + _TAKING_HOLD if other else 0
-            motion = self._model.generate(timeline, start + _SECONDS, seed=seed + index)
-            examples.append((motion, round(start * FPS)))
-        return examples
-
-    def _roam(self, random: np.random.Generator) -> Motion:
-        """Along a path that bends, speeds up and stops, and now and then faces another way than it goes."""
-        frames = _ROAM_SECONDS * FPS
-
-        def wandering(low: float, high: float) -> np.ndarray:
-            held = np.repeat(random.uniform(low, high, frames), random.integers(20, 60, frames))[:frames]
-            return smooth(held.astype(np.float32), 0.3)
-
-        strafing = random.random() < 0.25
-        speeds = wandering(-0.3, 1.4 if strafing else random.choice([1.8, 3.6])).clip(0)
-        courses = np.cumsum(wandering(-1.5, 1.5)) / FPS
-        ground = (
-            np.cumsum(np.column_stack([np.sin(courses), np.cos(courses)]) * speeds[:, None], axis=0) / FPS
-        )
-        headings = courses + wandering(-2.5, 2.5) * strafing
-        path = Trajectory(np.arange(frames) / FPS, ground - ground[0], headings)
-        seed = int(random.integers(2**31))
-        return self._model.generate(
-            None, _ROAM_SECONDS, constraints=[path], heading=float(headings[0]), seed=seed, check=False
-        )
-
-    def with_replay(self, new: Corpus, seed: int) -> Corpus:
-        """`new`, followed by the model's own actions. A new action takes the place of one with its caption."""
-        clips, old, random = list(new.clips), {}, np.random.default_rng(seed)
-        taken = {caption for action in new.actions.values() for caption in action.captions}
-
-        def added(motion: Motion, start: int = 0) -> Span:
-            clips.append(Clip.of(motion, "replay"))
-            return Span(len(clips) - 1, start, len(motion))
-
-        for topic, prompts in self._prompts_by_topic().items():
-            name = _name(topic)
-            if name not in new.actions and topic not in taken:
-                known = known_actions().get(name)
-                weight, single = (known.weight, known.single) if known else (1.5, True)
-                examples = self._examples(name, topic, single, int(random.integers(2**31)))
-                captions = [topic] if known else [prompt for prompt in prompts if prompt not in taken]
-                old[name] = Action(
-                    [added(*example) for example in examples], captions, weight, "once" if single else "hold"
-                )
-        if everything := [span for action in old.values() for span in action.spans]:
-            old["anything"] = Action(everything, [], UNCAPTIONED_WEIGHTS["anything"])
-        old["roam"] = Action(
-            [added(self._roam(random)) for _ in range(_ROAMS)], [], UNCAPTIONED_WEIGHTS["roam"]
-        )
-
-        new_total, old_total = (sum(action.weight for action in part.values()) for part in (new.actions, old))
-        scale = (1 - _NEW_SHARE) / _NEW_SHARE * new_total / old_total
-        replayed = {name: replace(action, weight=action.weight * scale) for name, action in old.items()}
-        return Corpus(
-            clips, new.actions | {name: replayed[name] for name in replayed if name not in new.actions}
-        )
+        gaits = [name for name in self._gaits if name and name not in actions]
+        others = [
+            name for name in self._order if name not in (*actions, *gaits) and not name.endswith(WALKING)
+        ]
+        weight = sum(action.weight for action in new.actions.values()) * (1 / settings.new_share - 1) / 2
+        for names, count in ((gaits, settings.clips), (others[: settings.neighbours], 1)):
+            for name in names:
+                actions[name] = replace(self._examples(name, count, clips), weight=weight / len(names))
+        return Corpus(clips, actions)

@@ -1,5 +1,6 @@
 """This process's device and precision, and its place among the processes that torchrun starts."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -18,6 +19,14 @@ from ardy_train.networks.causal.transformer import FeedForward, Layer
 Result = TypeVar("Result")
 
 _LONGEST_WAIT = timedelta(hours=2)  # while the leader encodes a large set's captions
+
+
+def rehearse(work: Callable[[], object], changes: Sequence[Tensor]) -> None:
+    """Runs `work`, and undoes what it did to `changes`."""
+    saved = [tensor.detach().clone() for tensor in changes]
+    work()
+    for tensor, before in zip(changes, saved, strict=True):
+        tensor.detach().copy_(before)
 
 
 @dataclass(frozen=True)
@@ -45,8 +54,8 @@ class Worker:
         if self.leads:
             print(line, flush=True)
 
-    def share(self, total: int) -> int:
-        return -(-total // self.processes)
+    def share(self, total: float) -> int:
+        return math.ceil(total / self.processes)
 
     def own_seed(self, seed: int) -> int:
         return seed * self.processes + self.rank
@@ -83,17 +92,20 @@ class Worker:
         """Inside, new tensors are made on the device. That costs time on each call, which the CPU is spared."""
         return nullcontext() if self.device.type == "cpu" else self.device
 
-    def repeated(self, work: Callable[[], Result]) -> Callable[[], Result]:
+    def repeated(self, work: Callable[[], Result], changes: Sequence[Tensor] = ()) -> Callable[[], Result]:
         """`work`, which a GPU replays as one CUDA graph: a small network's kernels take less than their launches.
 
         Its shapes must be fixed, and it may not copy to or from the host. Each replay overwrites the last result.
+        `changes` are the tensors that it updates in place.
         """
         if self.device.type == "cpu":
             return work
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         torch.cuda.synchronize()
         with torch.cuda.stream(stream):
-            work()  # libraries set themselves up in their first run, which cannot be captured
+            rehearse(
+                work, changes
+            )  # libraries set themselves up in their first run, which cannot be captured
         # Thread-local, since NCCL's watchdog queries the GPU meanwhile.
         with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
             result = work()
@@ -142,6 +154,9 @@ def start_worker(device: str = "auto", precision: str | None = None) -> Iterator
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         undo.callback(torch.set_flush_denormal, False)
         torch.set_flush_denormal(True)
+        if on_gpu and precision == "bf16":
+            undo.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+            torch.set_float32_matmul_precision("high")  # TF32, for the products outside the blocks
         if not distributed.is_available() or not distributed.is_torchelastic_launched():
             yield Worker(chosen, precision)
             return
