@@ -48,7 +48,7 @@ def test_a_shielded_layer_learns_new_inputs_and_keeps_its_answers_to_old_ones(tm
         tuned = copy.deepcopy(network)
         phase = Phase(
             tmp_path / str(bool(shields)),
-            60,
+            150,
             0.06,
             Optimising(warm_up_steps=5, weight_decay=0),
             shields=shields,
