@@ -11,7 +11,10 @@ namespace {
 constexpr double kFurthestPull = 0.3;
 constexpr double kWidestTurn = 0.6;
 constexpr int kRelaxFrames = 8;
-constexpr int kPathFrames = 3;
+// The root is drawn onto a path briskly from nearby, and more gently from afar, where that would be a jolt.
+constexpr double kNearPath = 0.08;
+constexpr int kNearPathFrames = 2;
+constexpr int kFarPathFrames = 3;
 
 Place limited(const Place& pull) { return pull * (kFurthestPull / std::max(pull.norm(), kFurthestPull)); }
 
@@ -39,7 +42,9 @@ void Cleanup::apply(const ConstraintSet& constraints, Frame frame, const Pose* a
     if (solve()) release_feet_in = frames;
     offset_.approach(*at_moment, solved_, frames);
   } else if (constraints.next_frame(frame, frame + 1) && constraints.goal_at(frame, goal_) && goal_.ground) {
-    offset_.relax(kRelaxFrames, pull_to(*goal_.ground, pose).cast<float>(), kPathFrames);
+    const Place pull = pull_to(*goal_.ground, pose);
+    offset_.relax(kRelaxFrames, pull.cast<float>(),
+                  pull.norm() < kNearPath ? kNearPathFrames : kFarPathFrames);
   } else {
     offset_.relax(kRelaxFrames);
   }
