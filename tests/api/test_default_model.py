@@ -119,7 +119,7 @@ def test_a_constrained_character_is_within_the_flop_budget():
 
 
 def test_a_wave_that_names_no_hand_raises_one_and_swings_it(model):
-    for motion in model.generate("wave hello", 3, seed=0, num_samples=10):
+    for motion in model.generate("wave hello", 3, seed=0, num_samples=40):
         hand = joint(motion, "RightHand") - joint(motion, "RightArm")
         assert hand[:, 1].mean() > 0.05
         assert np.linalg.norm(hand.std(axis=0)) > 0.04
