@@ -103,7 +103,9 @@ class Study:
             for name, texts in (unseen or {}).items()
             if (new := [text for text in texts if text not in seen])
         }
-        self.refused = [name for name, texts in self.wordings.items() if _refuses(model, texts[0])]
+        self.refused = [
+            name for name, texts in self.wordings.items() if model.actions and _refuses(model, texts[0])
+        ]
         if not self.training.keys() - self.refused:
             raise ArdyError("the model knows none of the actions in the training data")
 
