@@ -81,7 +81,9 @@ def vocabulary_of(
             captions = captions or [name]
             wordings = _wordings(captions)
             code = new_code(name, wordings) if marked else embed_all(wordings).mean(axis=0)
-            entries[name] = Entry(action.kind, action.seconds, action.while_moving, wordings, code, captions)
+            entries[name] = Entry(
+                action.kind, action.seconds, action.while_moving, wordings, code, captions, action.in_place
+            )
         versions[name] = noisy_codes(entries[name].code, entries[name].wordings)
     if base is None:
         return Vocabulary(build_table(entries), versions)
