@@ -31,9 +31,8 @@ class Dataset:
     training: Corpus
     held_out: Corpus
     checksum: str = ""
-    unseen: Mapping[str, list[str]] = field(
-        default_factory=dict
-    )  # by action: wordings kept back from training
+    # By action, the wordings that are kept back from training.
+    unseen: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 class DataError(ArdyError):

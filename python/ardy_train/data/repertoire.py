@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ardy_rt.text.actions import WALKING
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus, Kind, Span, stretches
 from ardy_train.data.gaits import Profile, ordinary_gaits, profile, stays_in_place
@@ -14,9 +15,9 @@ from ardy_train.data.settings import Splicing
 from ardy_train.humanoid import FPS
 
 NO_ACTION = -1
-WALKING = "+walking"  # ends the name of a layered action on a straight walk, which is an action of its own
 
 _FASTEST_TRANSITION = 1.7  # as a tempo
+_WALKING_CAPTIONS = 24
 _SHORTEST_LEGS = 30  # frames
 _STOP_FRAMES = 26  # within which a run has to come to rest
 
@@ -143,7 +144,7 @@ class Repertoire:
             if walks and name + WALKING not in self.actions:
                 spans = self._added(layered_examples(random, corpus, action, walks, max(count * 2 // 5, 1)))
                 kind = "once" if action.single else "gait"
-                captions = [f"{caption} while walking" for caption in action.captions]
+                captions = [f"{caption} while walking" for caption in action.captions[:_WALKING_CAPTIONS]]
                 self.moves.append(Move(name, spans, 0.3 * weight, kind, len(self.actions), straightened=True))
                 self.actions[name + WALKING] = Action(spans, captions, 0.3 * weight, kind, plain=False)
 
