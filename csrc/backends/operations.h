@@ -10,9 +10,9 @@
 #include <memory>
 
 #include "backends/activation.h"
-#include "backends/cpu/thread_pool.h"
 #include "backends/tensor.h"
 #include "backends/weights.h"
+#include "base/thread_pool.h"
 #include "diffusion/backend.h"
 
 namespace ardy {
@@ -112,7 +112,7 @@ class NativeBackend : public Backend {
   explicit NativeBackend(int threads) : pool_(threads) {}
 
   // The host's threads, for loading and for whatever computes there.
-  [[nodiscard]] cpu::ThreadPool& pool() const { return pool_; }
+  [[nodiscard]] ThreadPool& pool() const { return pool_; }
 
   // These two throw, with the name, if the kernels cannot take such a shape.
   virtual void check_heads(const std::string& /*name*/, int /*head_size*/) const {}
@@ -127,7 +127,7 @@ class NativeBackend : public Backend {
                                                                     Operations::Extents most) const = 0;
 
  private:
-  mutable cpu::ThreadPool pool_;
+  mutable ThreadPool pool_;
 };
 
 }  // namespace ardy

@@ -11,9 +11,9 @@
 #include <thread>
 #include <vector>
 
-#include "backends/cpu/thread_pool.h"
+#include "base/thread_pool.h"
 
-using ardy::cpu::ThreadPool;
+using ardy::ThreadPool;
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backends/cpu/thread_pool.h"
+#include "base/thread_pool.h"
 
 namespace ardy::cpu {
 

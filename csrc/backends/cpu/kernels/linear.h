@@ -3,7 +3,7 @@
 #include "backends/activation.h"
 #include "backends/cpu/kernels/packed_linear.h"
 #include "backends/cpu/kernels/rows.h"
-#include "backends/cpu/thread_pool.h"
+#include "base/thread_pool.h"
 
 namespace ardy::cpu {
 

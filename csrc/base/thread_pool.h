@@ -2,7 +2,7 @@
 
 #include <memory>
 
-namespace ardy::cpu {
+namespace ardy {
 
 // Runs short loops on several cores, and stays quick when another process takes one of them.
 class ThreadPool {
@@ -43,4 +43,4 @@ class ThreadPool {
   std::unique_ptr<Team> team_;  // Null with one thread.
 };
 
-}  // namespace ardy::cpu
+}  // namespace ardy

@@ -1,4 +1,4 @@
-#include "backends/cpu/thread_pool.h"
+#include "base/thread_pool.h"
 
 #include <algorithm>
 #include <atomic>
@@ -11,7 +11,7 @@
 
 #include "base/fork.h"
 
-namespace ardy::cpu {
+namespace ardy {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -181,4 +181,4 @@ void ThreadPool::run(const Job& job) {
   for (int task = 0; task < job.tasks; ++task) job.call(job.context, task, 0);
 }
 
-}  // namespace ardy::cpu
+}  // namespace ardy
