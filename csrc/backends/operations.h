@@ -59,18 +59,10 @@ struct Linear {
   bool redundant = false;
 };
 
-// The entries of a ring that precede each group's window, where they lie. Only for a backend that does not
-// capture.
-struct RingKeys {
-  Records records = {};
-  const GuidanceBranch* branches = nullptr;  // one for each group; if null, a group is a character
-  Ring ring = {};
-};
-
 struct Keys {
-  Tensor rows = {};  // [groups, count, key | value]; with a ring, only its shape
-  Tensor mask = {};  // [groups, count, 1]: 0 or kHidden
-  RingKeys in_ring = {};
+  Tensor rows = {};       // [groups, count, key | value]; with a ring, only its shape
+  Tensor mask = {};       // [groups, count, 1]: 0 or kHidden
+  RingKeys in_ring = {};  // only for the first run
 };
 
 // Each group's queries attend to its keys, which are up to three runs of rows. Each must see at least one.

@@ -34,9 +34,7 @@ AttentionRunner::AttentionRunner(ThreadPool& pool, Operations::Extents most)
 int AttentionRunner::list_keys(const Attention& op, int group, int first) {
   int place = 0;
   for (const auto& [rows, mask, in_ring] : op.keys) {
-    const RecordHeader* header = nullptr;
-    if (in_ring.ring.data)
-      header = in_ring.records.at<RecordHeader>(in_ring.branches ? in_ring.branches[group].character : group);
+    const RecordHeader* header = in_ring.ring.data ? &in_ring.header(group) : nullptr;
     for (int index = 0; index < rows.rows(); ++index, ++place) {
       if (mask && *mask.at(group, index) != 0) continue;
       keys_[first] = header ? in_ring.ring.at(header->state, header->token - rows.rows() + index)

@@ -25,13 +25,14 @@ __global__ void __launch_bounds__(128) attention_kernel(const __grid_constant__ 
   const int column = head * head_size + (holds ? threadIdx.x % kLanes * kSize : 0);
   const int total = op.keys[0].count + op.keys[1].count + op.keys[2].count;
   const int seen = op.causal ? total - per_group + query + 1 : total;
+  const GroupKeys places(op, group);
   wait_for_earlier_kernels();
 
   const Vector asking = *reinterpret_cast<const Vector*>(op.queries.at(group, query) + column);
   const float scale = holds ? rsqrtf(head_size) : 0;
   float highest = -1e30F, share_sum = 0;
   Vector mixed = {};
-  for (int first = 0; first < seen; first += kTeams * kKeysAtOnce) {
+  for (int first = places.first(); first < seen; first += kTeams * kKeysAtOnce) {
     Vector keys[kKeysAtOnce], values[kKeysAtOnce];
     float biases[kKeysAtOnce];
 #pragma unroll
@@ -40,7 +41,7 @@ __global__ void __launch_bounds__(128) attention_kernel(const __grid_constant__ 
       const int run = (key >= op.keys[0].count) + (key >= op.keys[0].count + op.keys[1].count);
       const int within = key - (run > 0 ? op.keys[0].count : 0) - (run > 1 ? op.keys[1].count : 0);
       const KeyRun& from = op.keys[run];
-      const float* row = from.rows.at(group, within) + column;
+      const float* row = places.at(run, within) + column;
       keys[index] = *reinterpret_cast<const Vector*>(row);
       values[index] = *reinterpret_cast<const Vector*>(row + op.width);
       biases[index] = (from.mask ? from.mask[group * from.mask_stride + within] : 0) +

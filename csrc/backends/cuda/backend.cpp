@@ -64,6 +64,7 @@ class CudaOperations final : public Operations {
     const AttentionArguments arguments{.queries = op.queries.place(),
                                        .out = op.out.place(),
                                        .keys = {run(op.keys[0]), run(op.keys[1]), run(op.keys[2])},
+                                       .ring = op.keys[0].in_ring,
                                        .bias = op.bias,
                                        .rows = op.queries.all_rows(),
                                        .width = op.queries.width(),

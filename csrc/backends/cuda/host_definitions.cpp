@@ -64,12 +64,16 @@ void run_on_host(const AttentionArguments& op) {
     const int group = row / queries;
     const int query = row % queries;
     const int seen = op.causal ? total - queries + query + 1 : total;
+    const GroupKeys places(op, group);
     for (int head = 0; head < op.heads; ++head) {
       const int column = head * size;
-      int key = 0;
-      for (const KeyRun& run : op.keys) {
+      scores = -INFINITY;
+      values = 0;
+      for (int place = 0, key = 0; place < 3; ++place) {
+        const KeyRun& run = op.keys[place];
         for (int index = 0; index < run.count; ++index, ++key) {
-          float* entry = run.rows.at(group, index) + column;
+          if (key < places.first()) continue;
+          float* entry = places.at(place, index) + column;
           scores[key] = (Values(entry, size) * Values(op.queries[row] + column, size)).sum() /
                             std::sqrt(static_cast<float>(size)) +
                         (run.mask ? run.mask[group * run.mask_stride + index] : 0) +

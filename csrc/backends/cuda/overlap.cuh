@@ -12,7 +12,8 @@ __device__ inline void let_next_kernel_start() {
 #endif
 }
 
-// Every kernel must call this, before it touches anything but constants.
+// Every kernel must call this, before it touches anything but constants and the upload, which ended before
+// the first kernel began.
 __device__ inline void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

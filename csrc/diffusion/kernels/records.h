@@ -59,4 +59,15 @@ struct Ring {
   }
 };
 
+// The entries of a ring that precede each group's window, where they lie.
+struct RingKeys {
+  Records records;
+  const GuidanceBranch* branches;  // one for each group; if null, a group is a character
+  Ring ring;                       // with no data, there are none
+
+  [[nodiscard]] ARDY_HOST_DEVICE const RecordHeader& header(int group) const {
+    return *records.at<RecordHeader>(branches != nullptr ? branches[group].character : group);
+  }
+};
+
 }  // namespace ardy

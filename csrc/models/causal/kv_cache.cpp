@@ -36,15 +36,12 @@ void KvCaches::recall(const GuidanceBranch* branches, int rows) {
 
 Keys KvCaches::keys(const Stage& stage, int layer, int first, int count) const {
   const int width = 2 * stage.stack.width;
-  Keys keys{.rows = Tensor(stage.gathered, first + count, stage.stack.layers * sliding_window_, width)
-                        .groups_from(first)
-                        .rows(layer * sliding_window_, sliding_window_),
-            .mask = Tensor(mask, first + count, sliding_window_, 1).groups_from(first)};
-  if (stage.gathered != nullptr) return keys;
-  keys.in_ring = branches_ ? RingKeys{records_, branches_ + first, stage.ring}
-                           : RingKeys{records_.from(first), nullptr, stage.ring};
-  keys.in_ring.ring.data += std::ptrdiff_t{layer} * width;
-  return keys;
+  Ring ring = stage.ring;
+  ring.data += std::ptrdiff_t{layer} * width;
+  return {.rows = Tensor(nullptr, count, sliding_window_, width),
+          .mask = Tensor(mask, first + count, sliding_window_, 1).groups_from(first),
+          .in_ring = branches_ ? RingKeys{records_, branches_ + first, ring}
+                               : RingKeys{records_.from(first), nullptr, ring}};
 }
 
 void KvCaches::append(const Stage& stage, const Tensor& entries, int first) const {

@@ -14,14 +14,14 @@ class KvCaches {
     float* gathered;  // [rows, layers, sliding_window, keys | values]; null if the ring is read in place
   };
 
-  // Captured programs need arrays at fixed addresses, so for them it `gathers`.
+  // Compiled graphs take only dense arrays, so for them it `gathers`.
   KvCaches(Device& device, const CausalSizes& sizes, const CausalBuffers& buffers, int most_rows,
            bool gathers);
 
   // Enqueues finding the sliding window of each of `rows`: guidance branches if they are given, else
   // characters.
   void recall(const GuidanceBranch* branches, int rows);
-  // One layer's share of that, for `count` rows from `first` on.
+  // One layer's share of that where it lies, for `count` rows from `first` on.
   [[nodiscard]] Keys keys(const Stage& stage, int layer, int first, int count) const;
   // Enqueues storing `entries` [characters, layers * window_tokens, keys | values], for characters from
   // `first` on.

@@ -86,7 +86,7 @@ class Networks final : public CausalNetworks {
         backend_(backend),
         device_(device),
         buffers_(buffers),
-        caches_(device, sizes, buffers, largest.branches, backend.captures()),
+        caches_(device, sizes, buffers, largest.branches, false),
         condition_(device.floats(largest.branches, sizes.window_tokens, sizes.body.width)),
         future_(device.floats(largest.branches, kFutureTokens, 2 * sizes.body.width)) {
     const int threads = shares(largest.branches) > 1 ? backend.pool().threads() : 1;
