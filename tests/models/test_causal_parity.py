@@ -115,7 +115,7 @@ def test_cache_matches_the_uncached_stream_after_wraps_and_rewinds(
     loop = generator(runtime, rewind_tokens=2 * size, steps=4, guidance=(1, 1))
     uncached = reference(4, cached=False)
     tokens = 0
-    for window, noise in enumerate(window_noise(networks.config, 18)):
+    for window, noise in enumerate(window_noise(networks.config, networks.config.band + 8)):
         text = runtime.prompts.embed("walk" if window < 12 else "run")
         if back := {1: size, 12: 2 * size - 1, 15: 1}.get(window):
             tokens -= back
