@@ -12,7 +12,6 @@
 #include "backends/activation.h"
 #include "backends/tensor.h"
 #include "backends/weights.h"
-#include "base/thread_pool.h"
 #include "diffusion/backend.h"
 
 namespace ardy {
@@ -101,10 +100,7 @@ class Operations {
 
 class NativeBackend : public Backend {
  public:
-  explicit NativeBackend(int threads) : pool_(threads) {}
-
-  // The host's threads, for loading and for whatever computes there.
-  [[nodiscard]] ThreadPool& pool() const { return pool_; }
+  using Backend::Backend;
 
   // These two throw, with the name, if the kernels cannot take such a shape.
   virtual void check_heads(const std::string& /*name*/, int /*head_size*/) const {}
@@ -117,9 +113,6 @@ class NativeBackend : public Backend {
   // `device` is one that this backend made, and outlives the result.
   [[nodiscard]] virtual std::unique_ptr<Operations> make_operations(Device& device,
                                                                     Operations::Extents most) const = 0;
-
- private:
-  mutable ThreadPool pool_;
 };
 
 }  // namespace ardy

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 namespace ardy {
@@ -27,6 +28,14 @@ class ThreadPool {
     run({tasks, &call, [](void* context, int task, int worker) {
            (*static_cast<decltype(call)*>(context))(task, worker);
          }});
+  }
+
+  // Likewise for `items` small pieces of work, of which it takes `grain` to be worth another thread.
+  template <class F>
+  void for_each(int items, int grain, F&& body) {
+    parallel_for((items + grain - 1) / grain, [&](int task, int worker) {
+      for (int item = task * grain; item < std::min(items, (task + 1) * grain); ++item) body(item, worker);
+    });
   }
 
  private:

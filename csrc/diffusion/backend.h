@@ -3,14 +3,24 @@
 #include <functional>
 #include <memory>
 
+#include "base/thread_pool.h"
 #include "diffusion/device.h"
 
 namespace ardy {
 
+// How many characters to generate at once. A command waits for the batch in progress, so it is the fewest
+// that keep the machine busy.
+struct Batching {
+  int characters = 24;
+  // Clips divide them among this many generators, each on a thread of its own. One's host work then overlaps
+  // another's networks.
+  int lanes = 1;
+};
+
 // Immutable, and shared by threads.
 class Backend {
  public:
-  Backend() = default;
+  explicit Backend(int threads = 1) : pool_(threads) {}
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
@@ -19,6 +29,14 @@ class Backend {
 
   // Whether its devices record each program once and replay it. Windows are then padded to a few shapes.
   [[nodiscard]] virtual bool captures() const = 0;
+  // For networks that take a few rows for each character.
+  [[nodiscard]] virtual Batching batching() const { return {}; }
+
+  // The host's threads, for loading and for whatever computes there.
+  [[nodiscard]] ThreadPool& pool() const { return pool_; }
+
+ private:
+  mutable ThreadPool pool_;
 };
 
 // A backend, and one model's networks on it.

@@ -1,6 +1,7 @@
 #include "diffusion/clips.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "animation/cleanup.h"
 #include "base/error.h"
@@ -9,20 +10,22 @@
 namespace ardy {
 namespace {
 
-constexpr int kLargestBatch = 32;
-
 // One sample in the making. Its frames wait in a ring until clean-up has seen far enough ahead.
 struct Sample {
-  Sample(const ModelInfo& info, const ConstraintSet& asked)
-      : routed(asked),
+  Sample(const ModelInfo& info, const Script& script, const ConstraintSet& asked)
+      : router(script.router(info)),
+        routed(asked),
         window(info.window_frames(), Pose(info.figure.skeleton.size())),
         made(info.window_frames() + Cleanup::kLookAhead + 2, info.figure.skeleton.size()),
-        cleanup(info.figure) {}
+        cleanup(info.figure),
+        finished(info.figure.skeleton.size()) {}
 
+  Router router;
   ConstraintSet routed;
   std::vector<Pose> window;
   FrameRing made;
   Cleanup cleanup;
+  Pose finished;
 };
 
 std::vector<WindowPrompt> plan_windows(const ModelInfo& info, const Script& script, Frame frames) {
@@ -44,63 +47,106 @@ std::vector<WindowPrompt> plan_windows(const ModelInfo& info, const Script& scri
   return windows;
 }
 
+// What all samples share.
+struct Job {
+  const Model& model;
+  const Script& script;
+  ConstraintSet constraints;
+  std::vector<WindowPrompt> windows;
+  Frame frames;
+  const FrameSink& sink;
+};
+
+// Makes `count` samples from `first_sample` on. After each window, it goes on if `report(new_frames)`.
+void generate_batch(const Job& job, Generator& generator, int first_sample, int count,
+                    const std::function<bool(Frame)>& report) {
+  const ModelInfo& info = job.model.info();
+  const Script& script = job.script;
+  std::vector<Sample> batch(count, Sample(info, script, job.constraints));
+  std::vector<WindowRequest> requests(count);
+  for (int character = 0; character < count; ++character) {
+    Start start = script.start();
+    start.seed += first_sample + character;
+    start.end = job.frames;
+    generator.start(character, start);
+  }
+  Frame made = 0;
+  Frame sent = 0;
+  for (size_t index = 0; index < job.windows.size(); ++index) {
+    const WindowPrompt& prompt = job.windows[index];
+    job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
+      Sample& sample = batch[character];
+      const Lead lead =
+          sample.router.plan(made, made == 0 ? script.route_start() : sample.made.route_start(made),
+                             std::nullopt, sample.routed);
+      requests[character] = {character,      prompt.text,
+                             &sample.routed, script.noise_of(info, index),
+                             sample.window,  script.course(info, prompt.text, lead)};
+    });
+    generator.generate(requests);
+    const Frame first = made;
+    made += Frame{prompt.kept} * info.frames_per_token;
+    const Frame ready = made >= job.frames ? job.frames : std::max(sent, made - Cleanup::kLookAhead);
+    job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
+      Sample& sample = batch[character];
+      if (prompt.kept < info.window_tokens) generator.rewind(character, made / info.frames_per_token);
+      sample.made.write(first, std::span(sample.window).first(made - first));
+      for (Frame frame = sent; frame < ready; ++frame) {
+        sample.finished = sample.made[frame];
+        if (script.cleans_up(info)) {
+          const auto moment = Cleanup::next_moment(job.constraints, frame);
+          sample.cleanup.apply(job.constraints, frame,
+                               moment && *moment < made ? &sample.made[*moment] : nullptr, sample.finished);
+        }
+        job.sink(first_sample + character, frame, sample.finished);
+      }
+    });
+    if (!report((ready - sent) * count)) return;
+    sent = ready;
+  }
+}
+
+int rounded_up(int dividend, int divisor) { return (dividend + divisor - 1) / divisor; }
+
 }  // namespace
 
 void generate_clips(const Model& model, const SamplingOptions& sampling, const Script& script, Frame frames,
-                    int samples, const FrameSink& sink) {
+                    int samples, const FrameSink& sink, const ClipProgress& progress) {
   const ModelInfo& info = model.info();
   script.check(info);
   ConstraintSet constraints(info.figure.skeleton.size(), info.fps);
   for (const Constraint& constraint : script.constraints) constraints.add(constraint);
-  const std::vector<WindowPrompt> windows = plan_windows(info, script, frames);
+  const Job job{model, script, std::move(constraints), plan_windows(info, script, frames), frames, sink};
 
-  const int largest = std::min(samples, kLargestBatch);
-  const auto generator = model.generator(
-      {.sampling = sampling, .characters = largest, .batch = largest, .rewind_tokens = info.window_tokens});
-  Router router = script.router(info);
-  Pose pose(info.figure.skeleton.size());
-  std::vector<WindowRequest> requests;
-  for (int first_sample = 0; first_sample < samples; first_sample += largest) {
-    std::vector<Sample> batch(std::min(largest, samples - first_sample), Sample(info, constraints));
-    for (int character = 0; character < std::ssize(batch); ++character) {
-      Start start = script.start();
-      start.seed += first_sample + character;
-      start.end = frames;
-      generator->start(character, start);
-    }
-    Frame made = 0;
-    Frame sent = 0;
-    for (size_t index = 0; index < windows.size(); ++index) {
-      requests.clear();
-      for (Sample& sample : batch) {
-        const Lead lead = router.plan(made, made == 0 ? script.route_start() : sample.made.route_start(made),
-                                      std::nullopt, sample.routed);
-        requests.push_back({static_cast<int>(requests.size()), windows[index].text, &sample.routed,
-                            script.noise_of(info, index), sample.window,
-                            script.course(info, windows[index].text, lead)});
-      }
-      generator->generate(requests);
-      const Frame first = made;
-      made += Frame{windows[index].kept} * info.frames_per_token;
-      const Frame ready = made >= frames ? frames : std::max(sent, made - Cleanup::kLookAhead);
-      for (int character = 0; character < std::ssize(batch); ++character) {
-        Sample& sample = batch[character];
-        if (windows[index].kept < info.window_tokens)
-          generator->rewind(character, made / info.frames_per_token);
-        sample.made.write(first, std::span(sample.window).first(made - first));
-        for (Frame frame = sent; frame < ready; ++frame) {
-          pose = sample.made[frame];
-          if (script.cleans_up(info)) {
-            const auto moment = Cleanup::next_moment(constraints, frame);
-            sample.cleanup.apply(constraints, frame,
-                                 moment && *moment < made ? &sample.made[*moment] : nullptr, pose);
-          }
-          sink(first_sample + character, frame, pose);
+  // A few samples go in one batch, whose work the threads share. Many go in equal batches, a lane's on its
+  // own thread.
+  const Batching batching = model.batching();
+  const int lanes = 2 * samples >= batching.characters ? batching.lanes : 1;
+  const int batches = rounded_up(samples, batching.characters) * lanes;
+  const int size = rounded_up(samples, batches);
+  std::atomic<int> next_sample = 0;
+  std::atomic<Frame> done = 0;
+  std::atomic<bool> abandoned = false;
+  model.pool().parallel_for(lanes, [&](int /*lane*/, int worker) {
+    const auto report = [&](Frame more) {
+      done += more;
+      if (worker == 0 && progress) progress(done);
+      return !abandoned;
+    };
+    try {
+      std::unique_ptr<Generator> generator;
+      for (int first = 0; !abandoned && (first = next_sample.fetch_add(size)) < samples;) {
+        if (!generator) {
+          generator = model.generator(
+              {.sampling = sampling, .characters = size, .batch = size, .rewind_tokens = info.window_tokens});
         }
+        generate_batch(job, *generator, first, std::min(size, samples - first), report);
       }
-      sent = ready;
+    } catch (...) {
+      abandoned = true;
+      throw;
     }
-  }
+  });
 }
 
 }  // namespace ardy

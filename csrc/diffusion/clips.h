@@ -7,11 +7,13 @@
 
 namespace ardy {
 
-// Receives each sample's frames in order. It may throw to abandon the job.
+// Receives each sample's frames in order. Threads call it for different samples at once.
 using FrameSink = std::function<void(int sample, Frame frame, const Pose& pose)>;
+// Is told the number of frames done in all, on the caller's thread. It may throw to abandon the job.
+using ClipProgress = std::function<void(Frame done)>;
 
 // Sample i has the script's seed plus i. Checks the whole request before any work.
 void generate_clips(const Model& model, const SamplingOptions& sampling, const Script& script, Frame frames,
-                    int samples, const FrameSink& sink);
+                    int samples, const FrameSink& sink, const ClipProgress& progress = {});
 
 }  // namespace ardy

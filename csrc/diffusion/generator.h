@@ -10,6 +10,7 @@
 #include "animation/anchor.h"
 #include "animation/constraints.h"
 #include "animation/pose.h"
+#include "diffusion/backend.h"
 #include "text/actions.h"
 
 namespace ardy {
@@ -56,6 +57,9 @@ struct Start {
   Frame end = std::numeric_limits<Frame>::max();  // of the motion, for families that care
 };
 
+// How many windows are worth handing to another thread, for the host's work on them.
+constexpr int kWindowsPerTask = 16;
+
 // One character's next window. The spans belong to the caller and are used only during the call.
 struct WindowRequest {
   int character = 0;
@@ -79,7 +83,7 @@ class Generator {
   // Extends each named character by a window, in one batch. Does not allocate.
   virtual void generate(std::span<const WindowRequest> requests) = 0;
 
-  // Forgets all but the first `tokens` generated tokens.
+  // Forgets all but the first `tokens` generated tokens. Threads may rewind different characters at once.
   virtual void rewind(int character, std::int64_t tokens) = 0;
 };
 
@@ -96,13 +100,17 @@ struct GeneratorOptions {
 // Immutable, and shared by threads. It outlives its generators.
 class Model {
  public:
-  explicit Model(ModelInfo info) : info_(std::move(info)) {}
+  // `pool` lasts as long as the model.
+  Model(ModelInfo info, ThreadPool& pool, Batching batching)
+      : info_(std::move(info)), pool_(pool), batching_(batching) {}
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
   virtual ~Model() = default;
 
   [[nodiscard]] const ModelInfo& info() const { return info_; }
   [[nodiscard]] const ActionTable& actions() const { return info_.actions(); }
+  [[nodiscard]] ThreadPool& pool() const { return pool_; }
+  [[nodiscard]] Batching batching() const { return batching_; }
 
   // Throws if the options are out of range.
   [[nodiscard]] std::unique_ptr<Generator> generator(const GeneratorOptions& options) const;
@@ -111,6 +119,8 @@ class Model {
   [[nodiscard]] virtual std::unique_ptr<Generator> make_generator(const GeneratorOptions& options) const = 0;
 
   ModelInfo info_;
+  ThreadPool& pool_;
+  Batching batching_;
 };
 
 // Each throws, naming the value, if a generator must not be given it.

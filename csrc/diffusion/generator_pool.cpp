@@ -38,7 +38,7 @@ class GeneratorPool::Loan final : public Generator {
 };
 
 std::unique_ptr<Generator> GeneratorPool::lend(const GeneratorOptions& options, const Make& make) {
-  if (!keeps_) return make();
+  if (most_idle_ == 0) return make();
   std::list<Entry> entry = take(options);
   if (entry.empty()) entry.push_back({options, make()});
   return std::make_unique<Loan>(*this, std::move(entry));
@@ -54,10 +54,9 @@ std::list<GeneratorPool::Entry> GeneratorPool::take(const GeneratorOptions& opti
 }
 
 void GeneratorPool::exchange(std::list<Entry>& entries) {
-  constexpr size_t kMostIdle = 4;
   const std::scoped_lock lock(mutex_);
   idle_.splice(idle_.begin(), entries);
-  if (idle_.size() > kMostIdle) entries.splice(entries.end(), idle_, std::prev(idle_.end()));
+  if (idle_.size() > most_idle_) entries.splice(entries.end(), idle_, std::prev(idle_.end()));
 }
 
 }  // namespace ardy

@@ -15,7 +15,8 @@ class GeneratorPool {
  public:
   using Make = std::function<std::unique_ptr<Generator>()>;
 
-  explicit GeneratorPool(const Backend& backend) : keeps_(backend.captures()) {}
+  explicit GeneratorPool(const Backend& backend)
+      : most_idle_(backend.captures() ? 3 + backend.batching().lanes : 0) {}
 
   // Every character must be started before it is used.
   std::unique_ptr<Generator> lend(const GeneratorOptions& options, const Make& make);
@@ -34,7 +35,7 @@ class GeneratorPool {
   // Leaves in `entries` those that no longer fit.
   void exchange(std::list<Entry>& entries);
 
-  bool keeps_;
+  size_t most_idle_;
   std::mutex mutex_;
   std::list<Entry> idle_;  // most recently used first
 };

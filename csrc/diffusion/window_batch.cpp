@@ -8,10 +8,11 @@ namespace {
 size_t aligned(size_t bytes) { return (bytes + 63) / 64 * 64; }
 
 // Characters double up to the largest count, each with every whole number of branches for a character.
-std::vector<Shape> doubling_buckets(Shape largest) {
+std::vector<Shape> doubling_buckets(Shape largest, bool varies) {
   const int most_each = (largest.branches + largest.characters - 1) / largest.characters;
   std::vector<Shape> buckets;
   for (int characters = 1;; characters = std::min(2 * characters, largest.characters)) {
+    if (!varies && characters > 1 && characters < largest.characters) continue;
     for (int each = 1; each <= most_each; ++each) buckets.push_back({characters, characters * each});
     if (characters == largest.characters) return buckets;
   }
@@ -27,9 +28,9 @@ Shape enclosing(Shape shape, const std::vector<Shape>& others) {
 }  // namespace
 
 WindowBatch::WindowBatch(const Backend& backend, Device& device, Shape largest, size_t record_bytes,
-                         int spare_state)
+                         int spare_state, bool varies)
     : device_(device),
-      buckets_(backend.captures() ? doubling_buckets(largest) : std::vector<Shape>()),
+      buckets_(backend.captures() ? doubling_buckets(largest, varies) : std::vector<Shape>()),
       capacity_(enclosing(largest, buckets_)),
       stride_(static_cast<int>(aligned(record_bytes))),
       records_offset_(aligned(capacity_.branches * sizeof(GuidanceBranch))),

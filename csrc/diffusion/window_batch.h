@@ -12,8 +12,10 @@ namespace ardy {
 // runs.
 class WindowBatch {
  public:
-  // Records take `record_bytes` and start with a RecordHeader. Padding uses the state `spare_state`.
-  WindowBatch(const Backend& backend, Device& device, Shape largest, size_t record_bytes, int spare_state);
+  // Records take `record_bytes` and start with a RecordHeader. Padding uses the state `spare_state`. Unless
+  // the number of characters `varies`, it is one or close to the largest.
+  WindowBatch(const Backend& backend, Device& device, Shape largest, size_t record_bytes, int spare_state,
+              bool varies = true);
 
   // The shape that buffers must fit, padding included.
   [[nodiscard]] Shape capacity() const { return capacity_; }

@@ -24,6 +24,11 @@ int blend_frames(double seconds, int fps) {
   return std::max(static_cast<int>(std::lround(seconds * fps)), 1);
 }
 
+void check_steering(const std::optional<Steering>& steering) {
+  if (steering && !std::isfinite(steering->velocity.norm() + steering->facing.value_or(0)))
+    fail("a steering velocity and facing must be finite");
+}
+
 }  // namespace
 
 Crowd::Crowd(std::shared_ptr<const Model> model, const SamplingOptions& sampling, int capacity, bool realtime,
@@ -32,6 +37,7 @@ Crowd::Crowd(std::shared_ptr<const Model> model, const SamplingOptions& sampling
       capacity_(capacity),
       realtime_(realtime),
       blend_frames_(blend_frames(blend_seconds.value_or(kUsualBlend), info().fps)),
+      players_(std::min(model_->pool().threads(), capacity / kMembersPerTask)),
       planner_(*model_, sampling, capacity, realtime) {
   if (realtime) worker_ = std::thread([this] { work_until_stopped(); });
 }
@@ -70,10 +76,11 @@ void Crowd::work_until_stopped() {
 }
 
 void Crowd::wake_worker() {
-  if (!realtime_) return;
+  // A tick may bring a command for every member. The worker clears the flag before it reads any orders.
+  if (!realtime_ || woken_ || woken_.exchange(true)) return;
+  // Having held the lock, we know that the worker has either seen the flag or begun to wait.
   {
     const std::scoped_lock lock(mutex_);
-    woken_ = true;
   }
   wake_.notify_one();
 }
@@ -115,6 +122,7 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival) {
   }
   for (Script& script : scripts) {
     script.check(info());
+    has_given_noise_ |= !script.noise.empty();
     ConstraintSet constraints(info().figure.skeleton.size(), info().fps);
     constraints.set_clock(time_);
     extend(constraints, std::exchange(script.constraints, {}));
@@ -169,7 +177,7 @@ Crowd::Member Crowd::admit(Arrival& arrival) {
     take_frame(*player);
     player->show(time_);
     if (late && player->constraints().has_any_from(time_)) send_constraints(*player, true);
-    if (rig_) rigged_.emplace_back(*rig_, player->pose());
+    if (!rigs_.empty()) rigged_.emplace_back(rigs_[0], player->pose());
     members_.emplace_back(next_member_++, std::move(player));
   }
   arrival.newcomers.clear();
@@ -187,7 +195,7 @@ Player& Crowd::player(Member member) { return *find(member)->second; }
 
 void Crowd::remove(Member member) {
   player(member).channel().gone = true;
-  if (rig_) rigged_.erase(rigged_.begin() + (find(member) - members_.begin()));
+  if (!rigs_.empty()) rigged_.erase(rigged_.begin() + (find(member) - members_.begin()));
   members_.erase(find(member));
 }
 
@@ -227,13 +235,22 @@ void Crowd::give_prompt(Player& player, double seconds, std::vector<float> embed
   });
 }
 
-void Crowd::steer(Member member, const std::optional<Steering>& steering) {
-  if (steering && !std::isfinite(steering->velocity.norm() + steering->facing.value_or(0))) {
-    fail("a steering velocity and facing must be finite");
-  }
-  Player& receiver = player(member);
-  command(receiver, receiver.playing_token(),
+void Crowd::give_steering(Player& player, const std::optional<Steering>& steering) {
+  command(player, player.playing_token(),
           [&](Orders& orders) { return std::exchange(orders.steering, steering) != steering; });
+}
+
+void Crowd::steer(Member member, const std::optional<Steering>& steering) {
+  check_steering(steering);
+  give_steering(player(member), steering);
+}
+
+void Crowd::steer_all(std::span<const std::optional<Steering>> steerings) {
+  check_process();
+  if (std::ssize(steerings) != size())
+    fail("the crowd has ", size(), " members, but got ", steerings.size(), " velocities");
+  std::ranges::for_each(steerings, check_steering);
+  for_each([&](int index, int /*worker*/) { give_steering(*members_[index].second, steerings[index]); });
 }
 
 void Crowd::send_constraints(Player& player, bool replan) {
@@ -267,7 +284,7 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
   receiver.move(move);
   const auto index = find(member) - members_.begin();
-  if (rig_) rigged_[index].move(*rig_, move);
+  if (!rigs_.empty()) rigged_[index].move(rigs_[0], move);
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
   receiver.constraints().forget_before(time_);
   send_constraints(receiver, receiver.constraints().has_any_from(time_));
@@ -285,16 +302,16 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
     fail("dt must be from 0 to ", kLongestStep, " s, not ", seconds);
   rethrow_failure();
   const double time = time_ + seconds;
-  for (const auto& member : members_) member.second->check_noise(time);
+  for (int index = 0; has_given_noise_ && index < size(); ++index) at(index).check_noise(time);
   const auto behind = [time](const auto& member) { return member.second->needs_frame(time); };
   try {
     while (std::ranges::any_of(members_, behind)) {
       while (!realtime_ && planner_.work()) {
         if (pause) pause();
       }
-      for (const auto& member : members_) {
-        if (behind(member)) take_frame(*member.second);
-      }
+      for_each([&](int index, int /*worker*/) {
+        if (behind(members_[index])) take_frame(*members_[index].second);
+      });
       time_ = std::clamp(time, time_, time_ + 1.0 / info().fps);
     }
   } catch (...) {
@@ -306,16 +323,18 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
 }
 
 void Crowd::show() {
-  for (const auto& member : members_) member.second->show(time_);
-  for (int index = 0; rig_ && index < size(); ++index) rigged_[index].follow(*rig_, at(index).pose());
+  for_each([&](int index, int worker) {
+    members_[index].second->show(time_);
+    if (!rigs_.empty()) rigged_[index].follow(rigs_[worker], at(index).pose());
+  });
 }
 
-void Crowd::show_on(Retargeter retargeter) {
+void Crowd::show_on(const Retargeter& retargeter) {
   if (retargeter.source().names() != info().figure.skeleton.names())
     fail("the rig was matched to another skeleton than the model's");
-  Retargeter& rig = rig_.emplace(std::move(retargeter));
+  rigs_.assign(players_.threads(), retargeter);
   rigged_.clear();
-  for (const auto& member : members_) rigged_.emplace_back(rig, member.second->pose());
+  for (const auto& member : members_) rigged_.emplace_back(rigs_[0], member.second->pose());
 }
 
 }  // namespace ardy

@@ -61,6 +61,8 @@ class Crowd {
 
   void set_prompt(Member member, std::vector<float> embedding);
   void steer(Member member, const std::optional<Steering>& steering);
+  // One for each member, in order.
+  void steer_all(std::span<const std::optional<Steering>> steerings);
   void add_constraints(Member member, std::vector<Constraint> constraints);
   void clear_constraints(Member member);
   void teleport(Member member, const Ground& position, std::optional<double> heading);
@@ -77,22 +79,33 @@ class Crowd {
 
   // From now on `skeleton`, `pose` and `root_delta` are those of the retargeter's target, whose source must
   // be the model's skeleton. Commands stay in the model's metres, which are the rig's divided by its scale.
-  void show_on(Retargeter retargeter);
+  void show_on(const Retargeter& retargeter);
 
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] const Player& at(int index) const { return *members_[index].second; }
-  [[nodiscard]] const Skeleton& skeleton() const { return rig_ ? rig_->target() : info().figure.skeleton; }
-  [[nodiscard]] const Pose& pose(int index) const { return rig_ ? rigged_[index].pose() : at(index).pose(); }
+  [[nodiscard]] const Skeleton& skeleton() const {
+    return rigs_.empty() ? info().figure.skeleton : rigs_[0].target();
+  }
+  [[nodiscard]] const Pose& pose(int index) const {
+    return rigs_.empty() ? at(index).pose() : rigged_[index].pose();
+  }
   [[nodiscard]] const Vec3& root_delta(int index) const {
-    return rig_ ? rigged_[index].root_delta() : at(index).root_delta();
+    return rigs_.empty() ? at(index).root_delta() : rigged_[index].root_delta();
+  }
+  // Calls `visit(index, worker)` for every member, on several threads if the crowd is large.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    players_.for_each(size(), kMembersPerTask, visit);
   }
   // Throws if the member has left.
   [[nodiscard]] Player& player(Member member);
 
  private:
+  static constexpr int kMembersPerTask = 256;
+
   using Members = std::vector<std::pair<Member, std::unique_ptr<Player>>>;
 
   Members::iterator find(Member member);
@@ -100,6 +113,7 @@ class Crowd {
   // Replans from `token` if `change(orders)` says that it changed them.
   template <class Change>
   void command(Player& player, std::int64_t token, const Change& change);
+  void give_steering(Player& player, const std::optional<Steering>& steering);
   // `seconds` is on the generator's clock.
   void give_prompt(Player& player, double seconds, std::vector<float> embedding);
   void take_frame(Player& player);
@@ -116,16 +130,18 @@ class Crowd {
   bool realtime_;
   int blend_frames_;
   int fork_depth_ = fork_depth();
+  bool has_given_noise_ = false;
   double time_ = 0;
   Member next_member_ = 0;
   Members members_;
-  std::optional<Retargeter> rig_;
+  std::vector<Retargeter> rigs_;    // none, or a copy for each of the players' threads
   std::vector<RiggedPose> rigged_;  // one for each member, if there is a rig
+  mutable ThreadPool players_;      // apart from the model's, which the worker keeps busy
   Planner planner_;
 
-  std::mutex mutex_;  // guards the next four
+  std::atomic<bool> woken_ = false;
+  std::mutex mutex_;  // guards the next three
   std::vector<std::shared_ptr<Channel>> joining_;
-  bool woken_ = false;
   bool stopping_ = false;
   std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;

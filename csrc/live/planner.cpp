@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "animation/cleanup.h"
 
 namespace ardy {
 namespace {
 
-// A command waits for the batch in progress, so batches stay short.
-constexpr int kLargestBatch = 24;
+// Looking whether a character has new orders is quick.
+constexpr int kChecksPerTask = 256;
 constexpr int kShortestLead = Cleanup::kLookAhead + 1;
 // A stick moves on every tick of a game. After these, its changes wait for the next motion frame.
 constexpr int kReplansPerFrame = 2;
@@ -35,10 +36,11 @@ struct Planner::Character {
 
 Planner::Planner(const Model& model, const SamplingOptions& sampling, int capacity, bool timed)
     : info_(model.info()),
+      pool_(model.pool()),
       timed_(timed),
       furthest_lead_(kShortestLead + info_.window_frames()),
       characters_(capacity),
-      windows_(std::min(capacity, kLargestBatch),
+      windows_(std::min(capacity, model.batching().characters),
                std::vector(info_.window_frames(), Pose(info_.figure.skeleton.size()))),
       generator_(model.generator(
           {.sampling = sampling,
@@ -58,12 +60,14 @@ Plan Planner::empty_plan() const {
 }
 
 void Planner::admit(std::shared_ptr<Channel> channel) {
-  const auto free = std::find_if(characters_.begin(), characters_.end(), [](const auto& character) {
-    return !character || character->channel->gone;
-  });
-  if (channel->gone || free == characters_.end()) return;
-  generator_->start(static_cast<int>(free - characters_.begin()), channel->script.start());
-  *free = std::make_unique<Character>(std::move(channel), info_, empty_plan());
+  // The search goes on from the last one, or filling a large crowd would take quadratic time.
+  for (size_t tries = 0; tries < characters_.size() && !channel->gone; ++tries) {
+    const int state = std::exchange(next_state_, (next_state_ + 1) % static_cast<int>(characters_.size()));
+    if (characters_[state] && !characters_[state]->channel->gone) continue;
+    generator_->start(state, channel->script.start());
+    characters_[state] = std::make_unique<Character>(std::move(channel), info_, empty_plan());
+    return;
+  }
 }
 
 void Planner::follow_orders(Character& character, int state) {
@@ -137,26 +141,28 @@ bool Planner::work() {
   // A slow model needs a long run-up, and a fast one a little slack for a busy machine.
   const int slack = timed_ ? 2 + static_cast<int>(2 * batch_frames_) : 0;
   const int lead = std::min(kShortestLead + slack, furthest_lead_);
-  waiting_.clear();
-  for (int state = 0; state < std::ssize(characters_); ++state) {
+  waiting_.resize(characters_.size());
+  pool_.for_each(static_cast<int>(characters_.size()), kChecksPerTask, [&](int state, int /*worker*/) {
     auto& character = characters_[state];
     if (character && character->channel->gone) character.reset();
-    if (!character) continue;
-    follow_orders(*character, state);
-    const Frame ahead = character->plan.end - character->channel->playhead;
-    if (ahead < lead) waiting_.emplace_back(ahead, state);
-  }
+    if (character) follow_orders(*character, state);
+    waiting_[state] = {character ? character->plan.end - character->channel->playhead : lead, state};
+  });
+  std::erase_if(waiting_, [lead](const auto& entry) { return entry.first >= lead; });
   if (waiting_.empty()) return false;
 
   const auto started = std::chrono::steady_clock::now();
-  std::sort(waiting_.begin(), waiting_.end());
-  requests_.clear();
-  for (size_t row = 0; row < std::min(waiting_.size(), windows_.size()); ++row) {
+  const auto rows = static_cast<int>(std::min(waiting_.size(), windows_.size()));
+  std::ranges::nth_element(waiting_, waiting_.begin() + rows - 1);
+  requests_.resize(rows);
+  pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
     const int state = waiting_[row].second;
-    requests_.push_back(prepare(*characters_[state], state, windows_[row]));
-  }
+    requests_[row] = prepare(*characters_[state], state, windows_[row]);
+  });
   generator_->generate(requests_);
-  for (const WindowRequest& request : requests_) accept(*characters_[request.character], request);
+  pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
+    accept(*characters_[requests_[row].character], requests_[row]);
+  });
   if (timed_) {
     const double frames =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count() * info_.fps;

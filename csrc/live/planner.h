@@ -31,11 +31,13 @@ class Planner {
   void accept(Character& character, const WindowRequest& request);
 
   const ModelInfo& info_;
+  ThreadPool& pool_;
   bool timed_;
   int furthest_lead_;
   double batch_frames_ = 0;                             // how long a batch takes, smoothed
   std::vector<std::unique_ptr<Character>> characters_;  // by the generator's index; null where free
-  std::vector<std::pair<Frame, int>> waiting_;
+  int next_state_ = 0;
+  std::vector<std::pair<Frame, int>> waiting_;  // frames ahead of the playhead, and the index
   std::vector<std::vector<Pose>> windows_;
   std::vector<WindowRequest> requests_;
   std::unique_ptr<Generator> generator_;

@@ -16,6 +16,7 @@ namespace ardy::bindings {
 namespace py = pybind11;
 
 using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
+using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
 constexpr py::ssize_t kAnySize = -1;
 

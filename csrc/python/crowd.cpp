@@ -141,6 +141,20 @@ void steer_member(Crowd& crowd, Member member, std::optional<Pair> velocity, std
   crowd.steer(member, velocity ? std::optional(Steering{Ground(velocity->data()), facing}) : std::nullopt);
 }
 
+// A facing that is not a number stands for none.
+void steer_all(Crowd& crowd, const std::optional<Doubles>& velocities,
+               const std::optional<Doubles>& facings) {
+  std::vector<std::optional<Steering>> steerings(velocities ? velocities->shape(0) : crowd.size());
+  if (velocities) require_shape(*velocities, "velocities", {kAnySize, 2});
+  if (facings) require_shape(*facings, "facings", {std::ssize(steerings)});
+  for (py::ssize_t index = 0; velocities && index < std::ssize(steerings); ++index) {
+    const bool faces = facings && !std::isnan(facings->data()[index]);
+    steerings[index] = {Ground(velocities->data() + 2 * index),
+                        faces ? std::optional(facings->data()[index]) : std::nullopt};
+  }
+  crowd.steer_all(steerings);
+}
+
 void shift_member(Crowd& crowd, Member member, Pair offset) {
   crowd.teleport(member, ground_of(crowd.player(member).pose().root) + Ground(offset.data()), std::nullopt);
 }
@@ -173,6 +187,7 @@ void bind_crowd(py::module_& module) {
            }),
            member, py::arg("seconds"))
       .def("steer", shared(&steer_member), member, py::arg("velocity"), py::arg("facing"))
+      .def("steer_all", shared(&steer_all), py::arg("velocities"), py::arg("facings"))
       .def("add_constraints",
            shared(+[](Crowd& crowd, Member who, const std::vector<Constraint>& constraints) {
              crowd.add_constraints(who, constraints);

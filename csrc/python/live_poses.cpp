@@ -31,13 +31,13 @@ void copy_arrays(const Crowd& crowd, PoseFields& out, bool alone) {
   auto* rotations = reinterpret_cast<Quat*>(fitted<float>(out.rotations, shape(Three{members, joints, 4})));
   auto* contacts = fitted<bool>(out.contacts, shape(Two{members, kContacts}));
   auto* root_deltas = reinterpret_cast<Vec3*>(fitted<float>(out.root_delta, shape(Two{members, 3})));
-  for (int index = 0; index < members; ++index) {
+  crowd.for_each([&](int index, int /*worker*/) {
     const Pose& pose = crowd.pose(index);
     write_joints(crowd.skeleton(), pose, {positions + index * joints, pose.world.size()},
                  {rotations + index * joints, pose.world.size()});
-    contacts = std::ranges::copy(pose.contacts, contacts).out;
+    std::ranges::copy(pose.contacts, contacts + py::ssize_t{index} * kContacts);
     root_deltas[index] = crowd.root_delta(index);
-  }
+  });
 }
 
 // A pose owns its arrays, since `advance` may write to them.
@@ -98,10 +98,10 @@ void copy_poses(const Crowd& crowd, Poses& out) {
   const std::array<py::ssize_t, 1> shape{crowd.size()};
   auto* headings = fitted<float>(out.heading, shape);
   auto* heading_deltas = fitted<float>(out.heading_delta, shape);
-  for (int index = 0; index < crowd.size(); ++index) {
+  crowd.for_each([&](int index, int /*worker*/) {
     headings[index] = crowd.pose(index).heading;
     heading_deltas[index] = crowd.at(index).heading_delta();
-  }
+  });
 }
 
 void bind_live_poses(py::module_& module) {

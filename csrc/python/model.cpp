@@ -17,16 +17,15 @@ py::tuple generate(const Model& model, const Settings& settings, Frame frames, i
   {
     const WithoutGil released;
     SignalCheck signals;
-    Frame done = 0;
-    generate_clips(model, settings.sampling, settings.script, frames, samples,
-                   [&](int sample, Frame frame, const Pose& pose) {
-                     arrays.write(sample * frames + frame, pose);
-                     ++done;
-                     signals([&] {
-                       const py::int_ count(done);  // not freed by a thread that exit has caught
-                       or_sleep_at_exit([&] { progress(count); });
-                     });
-                   });
+    generate_clips(
+        model, settings.sampling, settings.script, frames, samples,
+        [&](int sample, Frame frame, const Pose& pose) { arrays.write(sample * frames + frame, pose); },
+        [&](Frame done) {
+          signals([&] {
+            const py::int_ count(done);  // not freed by a thread that exit has caught
+            or_sleep_at_exit([&] { progress(count); });
+          });
+        });
   }
   return py::make_tuple(arrays.positions, arrays.rotations, arrays.contacts, arrays.headings);
 }

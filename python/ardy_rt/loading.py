@@ -29,7 +29,7 @@ def load(
 ) -> Model:
     """Loads the default model, or `source`: a folder, a Hub id, or one of NVIDIA's short names such as "core".
 
-    `threads` is how many the `cpu` backend may use. `prompts` is a prompt bank to consult before the model's own.
+    `threads` is how many share the work on the host. `prompts` is a prompt bank to consult before the model's own.
     Names are looked up in `checkpoints_dir` (by default $CHECKPOINTS_DIR) if there is one, instead of on the Hub.
     """
     request = BackendRequest(backend, DEFAULT_PRECISION if precision is None else precision, threads)

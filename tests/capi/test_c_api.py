@@ -440,7 +440,7 @@ def test_what_cannot_be_made_is_named_and_leaves_null(c, c_model, small_checkpoi
             "fp16",
         ),
         ("crowd_create", [None, 1, None], INVALID_ARGUMENT, "'model'"),
-        ("crowd_create", [c_model, limits.MOST_MEMBERS + 1, None], INVALID_ARGUMENT, "from 1 to 10000"),
+        ("crowd_create", [c_model, limits.MOST_MEMBERS + 1, None], INVALID_ARGUMENT, "from 1 to 100000"),
         ("crowd_create", [c_model, 1, CrowdOptions(steps=-1)], INVALID_ARGUMENT, "steps"),
         ("stream_create", [c_model, Character(prompt=b"fly"), None], UNKNOWN_PROMPT, "ardy-rt embed"),
         ("stream_create", [c_model, Character(heading=np.nan), None], INVALID_ARGUMENT, "heading"),

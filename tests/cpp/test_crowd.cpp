@@ -157,7 +157,7 @@ TEST_CASE(
 // Fails on its third batch, as a backend does whose GPU has gone.
 class FailingModel : public Model {
  public:
-  FailingModel() : Model(default_model()->info()) {}
+  FailingModel() : Model(default_model()->info(), default_model()->pool(), {}) {}
 
  private:
   struct FailingGenerator : Generator {

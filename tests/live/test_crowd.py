@@ -129,7 +129,7 @@ def test_a_crowd_plays_on_while_a_newcomer_is_generated(monkeypatch):
     ("arguments", "cause"),
     [
         ({"count": -1}, "size must be from 0"),
-        ({"count": 10**6}, "size must be from 0 to 10000"),
+        ({"count": 10**6}, "size must be from 0 to 100000"),
         ({"count": 2, "capacity": 1}, "capacity must be from 2"),
         ({"count": 2, "positions": [(0, 0)]}, r"positions .* shape \[2, 2\]"),
         ({"count": 2, "steps": 0}, "steps must be from 1"),
@@ -150,3 +150,34 @@ def test_an_interrupted_add_leaves_no_member_behind(model, monkeypatch):
             crowd.add()
         crowd.add(position=(5, 0)).teleport((9, 0))
         assert [round(x) for x in crowd.advance(0).positions[:, 0, 0]] == [0, 9]
+
+
+@pytest.mark.parametrize("facings", [None, [0.5, -1, 2], [(1, 0), (0, 0), (-1, -1)]])
+def test_steering_everyone_at_once_equals_steering_each(model, facings):
+    velocities = [(1, 0), (0, -2), (0, 0)]
+    with (
+        model.crowd(3, "walk", seed=0, realtime=False) as at_once,
+        model.crowd(3, "walk", seed=0, realtime=False) as each,
+    ):
+        at_once.steer(velocities, facings)
+        for index, member in enumerate(each):
+            member.steer(velocities[index], facings and facings[index])
+        with pytest.raises(ArdyError, match=r"velocities \(x, z\) must be numbers of shape \[3, 2\]"):
+            at_once.steer(velocities[:2])
+        np.testing.assert_array_equal(at_once.advance(1).positions, each.advance(1).positions)
+        at_once.steer(None)
+        for member in each:
+            member.steer(None)
+        np.testing.assert_array_equal(at_once.advance(1).positions, each.advance(1).positions)
+
+
+def test_threads_that_share_a_large_crowd_change_no_pose(tiny_folder):
+    def played(threads):
+        model = ardy_rt.load(tiny_folder, backend="cpu", threads=threads)
+        with model.crowd(600, seed=0, realtime=False) as crowd:
+            crowd.advance(0.2)
+            crowd.steer(np.random.default_rng(0).normal(size=(600, 2)))
+            poses = crowd.advance(0.43)
+        return poses.positions, poses.contacts, poses.heading
+
+    np.testing.assert_equal(played(3), played(1))

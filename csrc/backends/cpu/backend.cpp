@@ -1,5 +1,6 @@
 #include "backends/cpu/backend.h"
 
+#include <algorithm>
 #include <list>
 #include <mutex>
 
@@ -30,6 +31,11 @@ class CpuBackend final : public NativeBackend {
     return std::make_unique<HostDevice>();
   }
   [[nodiscard]] bool captures() const override { return false; }
+  [[nodiscard]] Batching batching() const override {
+    // Enough to fill the kernels, and few enough to stay in a core's cache.
+    constexpr int kCharactersPerThread = 12;
+    return {std::max(kCharactersPerThread * pool().threads(), Batching{}.characters), pool().threads()};
+  }
 
   [[nodiscard]] LayerPointer pack(const LinearWeights& weights) const override {
     return std::make_unique<const CpuLayer>(weights);

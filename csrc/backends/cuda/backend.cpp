@@ -93,6 +93,7 @@ class CudaBackend final : public NativeBackend {
     return gpu_ ? cuda::make_device(*gpu_) : graph::make_replay_device();
   }
   [[nodiscard]] bool captures() const override { return true; }
+  [[nodiscard]] Batching batching() const override { return {.characters = 4096, .lanes = pool().threads()}; }
 
   void check_heads(const std::string& name, int head_size) const override {
     if (head_size <= largest_head(head_size % 4 == 0)) return;

@@ -23,6 +23,8 @@ struct Checkpoint {
   Anchor anchor;
 };
 
+using Branches = std::array<GuidanceBranch, kMaxBranchesPerCharacter>;
+
 struct Character {
   std::uint64_t seed = 0;
   std::int64_t prefilled = 0;  // tokens of given motion, which precede frame 0
@@ -41,8 +43,7 @@ CausalRecordLayout record_layout(const CausalSizes& sizes) {
 }
 
 // Each weight above 1 pushes away from a branch that lacks that one input.
-std::array<GuidanceBranch, kMaxBranchesPerCharacter> guided_branches(Guidance guidance, bool has_text,
-                                                                     bool has_targets) {
+Branches guided_branches(Guidance guidance, bool has_text, bool has_targets) {
   const float text = has_text ? guidance.text - 1 : 0;
   const float targets = has_targets ? guidance.constraints - 1 : 0;
   const int sees_text = has_text ? 1 : 0;
@@ -75,8 +76,10 @@ class CausalGenerator final : public Generator {
         batch_(*networks.backend, *device_, largest_shape(options),
                layout_.given + sizeof(float) * sizes_.window_tokens *
                                    std::max(sizes_.encoder_size(), sizes_.token_size()),
-               options.characters),
-        goal_(sizes_.joints) {
+               options.characters, options.live),
+        pool_(networks.backend->pool()),
+        goals_(pool_.threads(), FrameGoal(sizes_.joints)),
+        branches_(options.batch) {
     // The ring holds the sliding window and everything that a rewind may drop, so a rewind never needs an
     // overwritten entry.
     const int entries = sizes_.sliding_window + std::max(options.rewind_tokens, sizes_.window_tokens);
@@ -105,11 +108,16 @@ class CausalGenerator final : public Generator {
   }
 
   void generate(std::span<const WindowRequest> requests) override {
+    const auto rows = static_cast<int>(requests.size());
+    pool_.for_each(rows, kWindowsPerTask, [&](int row, int worker) {
+      branches_[row] = write_record(row, requests[row], goals_[worker]);
+    });
     batch_.clear();
-    for (const WindowRequest& request : requests) write_record(request);
+    for (int row = 0; row < rows; ++row)
+      batch_.add(*batch_.host_records().at<RecordHeader>(row), branches_[row]);
     const Shape shape = batch_.pad();
     device_->run({kGenerate, shape}, [this, shape] { enqueue_generate(shape); });
-    for (int row = 0; row < std::ssize(requests); ++row) read_window(row, requests[row]);
+    pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) { read_window(row, requests[row]); });
   }
 
   void rewind(int index, std::int64_t tokens) override {
@@ -156,13 +164,12 @@ class CausalGenerator final : public Generator {
     return body_offset_ + sizeof(float) * characters * sizes_.window_tokens * sizes_.body_size();
   }
 
-  void write_record(const WindowRequest& request) {
+  Branches write_record(int row, const WindowRequest& request, FrameGoal& scratch) {
     Character& character = characters_.at(request.character);
     const Records records = batch_.host_records();
-    const int row = batch_.characters();
     const Frame first = (character.tokens - character.prefilled) * sizes_.frames_per_token;
     const bool has_targets =
-        write_slots(sizes_, request.constraints, first, character.tokens > 0 ? first - 1 : first, goal_,
+        write_slots(sizes_, request.constraints, first, character.tokens > 0 ? first - 1 : first, scratch,
                     records.at<SlotGoal>(row, layout_.slots), records.at<SlotJoint>(row, layout_.joints));
     const bool has_text =
         std::any_of(request.text.begin(), request.text.end(), [](float value) { return value != 0; });
@@ -170,13 +177,12 @@ class CausalGenerator final : public Generator {
     std::copy(request.noise.begin(), request.noise.end(), records.at<float>(row, layout_.given));
     const Origin& origin = character.after(character.tokens).origin;
     *records.at<CausalRecord>(row) = {
-        {},
+        {character.seed, character.tokens, 0, 0, request.noise.empty() ? 0 : 1, request.character},
         origin.position.x(),
         origin.position.y(),
         origin.heading,
         std::min(options_.sampling.history_frames / sizes_.frames_per_token, sizes_.sliding_window)};
-    batch_.add({character.seed, character.tokens, 0, 0, request.noise.empty() ? 0 : 1, request.character},
-               guided_branches(options_.sampling.guidance, has_text, has_targets));
+    return guided_branches(options_.sampling.guidance, has_text, has_targets);
   }
 
   void enqueue_generate(Shape shape) {
@@ -287,7 +293,9 @@ class CausalGenerator final : public Generator {
   CausalRecordLayout layout_;
   std::unique_ptr<Device> device_;
   WindowBatch batch_;
-  FrameGoal goal_;
+  ThreadPool& pool_;
+  std::vector<FrameGoal> goals_;    // scratch, by worker
+  std::vector<Branches> branches_;  // by row
   std::vector<Character> characters_;
   CausalBuffers buffers_{};
   Ring history_{};  // the clean tokens themselves
@@ -301,7 +309,7 @@ class CausalGenerator final : public Generator {
 class CausalModel final : public Model {
  public:
   CausalModel(CausalDescription description, CausalBackend networks)
-      : Model(description.info),
+      : Model(description.info, networks.backend->pool(), networks.backend->batching()),
         description_(std::move(description)),
         networks_(std::move(networks)),
         pool_(*networks_.backend) {}

@@ -90,11 +90,7 @@ class Networks final : public CausalNetworks {
         condition_(device.floats(largest.branches, sizes.window_tokens, sizes.body.width)),
         future_(device.floats(largest.branches, kFutureTokens, 2 * sizes.body.width)) {
     const int threads = shares(largest.branches) > 1 ? backend.pool().threads() : 1;
-    const int windows =
-        backend.captures()
-            ? largest.branches
-            : std::min(largest.branches,
-                       std::max(kWindowsPerShare, kFewestWindowsPerShare * backend.pool().threads()));
+    const int windows = backend.captures() ? largest.branches : std::min(largest.branches, kWindowsPerShare);
     for (int worker = 0; worker < threads; ++worker) spaces_.emplace_back(backend, device, sizes, windows);
   }
 
@@ -210,8 +206,8 @@ class Networks final : public CausalNetworks {
 
  private:
   [[nodiscard]] int shares(int windows) const {
-    const int threads = backend_.pool().threads();
-    if (backend_.captures() || windows < kFewestWindowsPerShare * threads) return 1;
+    if (backend_.captures() || windows < 2 * kFewestWindowsPerShare) return 1;
+    const int threads = std::min(backend_.pool().threads(), windows / kFewestWindowsPerShare);
     return (windows + kWindowsPerShare * threads - 1) / (kWindowsPerShare * threads) * threads;
   }
 

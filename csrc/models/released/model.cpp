@@ -278,7 +278,7 @@ class ReleasedGenerator final : public Generator {
 }  // namespace
 
 ReleasedModel::ReleasedModel(ReleasedDescription description, ReleasedBackend networks)
-    : Model(info_of(description)),
+    : Model(info_of(description), networks.backend->pool(), Batching{}),
       description_(std::move(description)),
       networks_(std::move(networks)),
       pool_(*networks_.backend) {}

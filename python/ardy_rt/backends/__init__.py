@@ -13,6 +13,7 @@ from ardy_rt.limits import MOST_THREADS
 
 DEFAULT_PRECISION = "fp32"
 _GPU_BACKENDS = ("cuda", "tensorrt")
+_MOST_THREADS_FOR_CUDA = 16  # they pack and pose its large batches
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def open_model(family: Family, request: BackendRequest) -> _core.Model:
         raise ArdyError(
             f"the {backend} backend computes this model in {' or '.join(offered)}, not {precision!r}"
         )
-    threads = request.threads or min(usable_cores(), family.most_threads)
+    threads = request.threads or min(
+        usable_cores(), _MOST_THREADS_FOR_CUDA if backend == "cuda" else family.most_threads
+    )
     if backend == "onnxruntime":
         from ardy_rt.backends.onnxruntime_runner import OnnxRuntimeRunner
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Self, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ardy_rt import _core
@@ -132,6 +133,19 @@ class Crowd(Sequence[Member]):
         self._underruns_of_the_departed += member.underruns
         self._native.remove(member._name)
         self._members.remove(member)
+
+    def steer(self, velocities: ArrayLike | None, facings: ArrayLike | None = None) -> None:
+        """`Member.steer` for everyone: `velocities` [N, 2], and `facings` as headings [N] or directions [N, 2]."""
+        if velocities is None and facings is not None:
+            raise ArdyError("facings need velocities; (0, 0) turns on the spot")
+        if velocities is not None:
+            velocities = numbers("velocities (x, z)", velocities, len(self), 2) / self._cast.scale
+        if facings is not None and np.ndim(facings) == 2:
+            x, z = numbers("facing directions (x, z)", facings, len(self), 2).T
+            facings = np.where((x != 0) | (z != 0), np.arctan2(x, z), np.nan)
+        elif facings is not None:
+            facings = numbers("facings", facings, len(self))
+        self._native.steer_all(velocities, facings)
 
     def advance(self, dt: float, out: Poses | None = None) -> Poses:
         """Plays `dt` seconds and returns everyone's pose, written over `out` if given. In real time it never blocks."""
