@@ -28,7 +28,7 @@ def ground(motion: Motion, joint: str) -> NDArray[np.complex128]:
 def stance(motion: Motion) -> NDArray[np.complex128]:
     """[T]: the middle of the ankles, as seen from the pelvis."""
     middle = (ground(motion, "LeftFoot") + ground(motion, "RightFoot")) / 2
-    return (middle - ground(motion, "Hips")) * np.exp(-1j * motion.headings)
+    return np.asarray((middle - ground(motion, "Hips")) * np.exp(-1j * motion.headings))
 
 
 def in_place(motion: Motion, raw: Motion) -> dict[str, float]:
@@ -46,10 +46,10 @@ def in_place(motion: Motion, raw: Motion) -> dict[str, float]:
 
 
 def gait(motion: Motion, raw: Motion) -> dict[str, float]:
-    """Veer is the angle between the way it has come and the way it faced, or the reverse if it sets off backward."""
+    """Veer is the angle between the way it has come and its first heading, or the reverse if it goes backward."""
     first = int(STANDING * motion.fps) - 1
     root = ground(motion, "Hips")[first:]
-    way = (root - root[0]) * np.exp(-1j * motion.headings[first])
+    way = (root - root[0]) * np.exp(-1j * motion.headings[0])
     early = way[np.argmax(np.abs(way) >= min(FIRST_METRES, np.abs(way).max()))]
     ahead = np.sign(early.real)
     headings, width = np.unwrap(motion.headings), int(2 * motion.fps) + 1
@@ -82,7 +82,7 @@ def main() -> None:
     for name, measure in measures.items():
         raws, cleaned = (
             model.generate(
-                [(0, "stand"), (STANDING, model.actions[name].code)],
+                [(0, "stand"), (STANDING, name)],
                 STANDING + SECONDS,
                 seed=0,
                 num_samples=arguments.seeds,

@@ -11,6 +11,7 @@ import numpy as np
 
 import ardy_rt
 from ardy_rt import Motion
+from ardy_rt.geometry.skeleton import Floats
 from ardy_train.data.clip import Clip
 from ardy_train.evaluation.physical import foot_slide, jerk
 
@@ -18,9 +19,9 @@ SEEDS = 20
 GESTURES = ("stir", "saw", "sweep", "play_drums", "chop_food", "talk")
 
 
-def speeds(motion: Motion, joint: str) -> np.ndarray:
+def speeds(motion: Motion, joint: str) -> Floats:
     places = motion.positions[:, motion.skeleton.index(joint)]
-    return np.linalg.norm(np.diff(places, axis=0), axis=1) * motion.fps
+    return np.asarray(np.linalg.norm(np.diff(places, axis=0), axis=1) * motion.fps)
 
 
 def figures(model: ardy_rt.Model, steps: int) -> dict[str, str]:

@@ -38,8 +38,8 @@ constexpr double kFurthestOff = 0.5;
 // After a turn, the line is the chord of this many metres, from this long into the gait.
 constexpr double kChordMetres = 1;
 constexpr double kSetOffSeconds = 0.6;
-// A stick's facing is the line if the body has come this near to it.
-constexpr double kNearlyFacing = 0.6;
+// A gait takes up the front that it was left if the hips are this near to it. A limp's are 0.7 away.
+constexpr double kNearlyFacing = 0.9;
 
 // Positive if `to` lies towards a greater heading than `from`.
 double cross(const Ground& from, const Ground& to) { return from.y() * to.x() - from.x() * to.y(); }
@@ -60,13 +60,14 @@ Ground ground_of_joint(const Skeleton& skeleton, const Pose& pose, int joint) {
 }  // namespace
 
 Anchor::Anchor(double heading, bool has_past) : heading_(heading) {
-  if (!has_past) course_.facing = heading;
+  if (!has_past) front_ = heading;
 }
 
 void Anchor::apply(const Figure& figure, int fps, const Course& course, Placement& drift, Pose& pose) {
   const auto follow_heading = [&] { heading_ += wrapped(pose.heading + drift.turn - heading_); };
   if (course.kind == Kind::kFree) {
     course_ = course;
+    front_ = course.facing;
     has_feet_ = false;
     follow_heading();
     return;
@@ -77,6 +78,7 @@ void Anchor::apply(const Figure& figure, int fps, const Course& course, Placemen
   if (!std::exchange(has_feet_, true)) feet_ = feet;
   if (course.kind != course_.kind || course.action != course_.action) begin(course);
   course_ = course;
+  if (course.kind == Kind::kPivot || course.is_posture) front_ = course.facing;
   follow_heading();
   const double dt = 1.0 / fps;
   age_ += dt;
@@ -101,8 +103,8 @@ void Anchor::begin(const Course& course) {
     arrival_ = std::max<double>(changes_posture ? kPostureSeconds : kArrivalSeconds, course.seconds);
     return;
   }
-  const bool is_aimed = course_.facing && std::abs(wrapped(*course_.facing - heading_)) < kNearlyFacing;
-  if (is_aimed) home_.heading = course_.facing.value_or(0);
+  const bool is_aimed = front_ && std::abs(wrapped(*front_ - heading_)) < kNearlyFacing;
+  if (is_aimed) home_.heading = front_.value_or(0);
   has_line_ = !course_.is_posture && (is_aimed || course_.kind == Kind::kStay);
   arrival_ = course_.is_posture ? kPostureSeconds : kSetOffSeconds;
 }
@@ -163,8 +165,10 @@ Placement Anchor::follow_line(const Feet& feet, double dt) {
     const Ground chord = here - home_.position;
     home_.heading = std::atan2(chord.x(), chord.y());
     has_line_ = chord.norm() >= kChordMetres;
+    front_.reset();
     return {};
   }
+  front_ = home_.heading;
   const Ground ahead(std::sin(home_.heading), std::cos(home_.heading));
   // The line has two ways, and a gait that goes backward takes the other.
   const double along = travel_.dot(ahead);

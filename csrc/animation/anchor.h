@@ -65,6 +65,7 @@ class Anchor {
   bool has_feet_ = false;  // a free course does not look at them
   Feet feet_;              // in the last frame
   double heading_ = 0;
+  std::optional<double> front_;     // the last line or facing, which outlasts actions in place
   Spot home_;                       // of a stay; or a point on the line, and its heading
   Spot mean_;                       // the feet's middle and the heading, without their sway
   Spot slip_;                       // of planted feet, and not yet taken back

@@ -81,6 +81,12 @@ def test_after_a_turn_the_line_is_the_new_direction(model):
     assert veer(places[-1] - places[-200], heading) < 5
 
 
+def test_a_pause_in_place_does_not_change_the_line(model):
+    prompts = [(6 * index, prompt) for index, prompt in enumerate(["limp", "stand", "limp", "box", "walk"])]
+    places = ground(model.generate(prompts, 34, seed=0).root_positions)
+    assert veer(places[-1] - places[-160], 0) < 5
+
+
 def test_a_gait_keeps_the_direction_in_which_the_stick_was_let_go(model):
     with model.stream("run", seed=0, realtime=False) as stream:
         play(stream, 2)
