@@ -85,7 +85,7 @@ void Anchor::apply(const Figure& figure, int fps, const Course& course, Placemen
   const Placement move = course.kind == Kind::kLine ? follow_line(feet, dt)
                                                     : head_home(feet, dt).after(take_back_slip(feet, dt));
   for (Ground& place : feet.places) place = move(place);
-  feet_ = feet;
+  feet_ = std::move(feet);
   heading_ += move.turn;
   drift = move.after(drift);
   drift.move(pose);
