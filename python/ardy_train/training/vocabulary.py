@@ -75,8 +75,10 @@ def vocabulary_of(
             continue
         captions = [text for text in action.captions if _normalised(text) not in owners]
         if known := old.get(name):
-            moves = known.while_moving or action.while_moving
-            entries[name] = replace(known, while_moving=moves, wordings=[*known.wordings, *captions])
+            moves, stays = known.while_moving or action.while_moving, known.in_place and action.in_place
+            entries[name] = replace(
+                known, while_moving=moves, in_place=stays, wordings=[*known.wordings, *captions]
+            )
         else:
             captions = captions or [name]
             wordings = _wordings(captions)
