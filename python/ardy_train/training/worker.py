@@ -1,5 +1,6 @@
 """This process's device and precision, and its place among the processes that torchrun starts."""
 
+import gc
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -101,6 +102,7 @@ class Worker:
         if self.device.type == "cpu":
             return work
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        gc.collect()  # an old graph that is freed during the capture would break it
         torch.cuda.synchronize()
         with torch.cuda.stream(stream):
             rehearse(
