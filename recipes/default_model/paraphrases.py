@@ -20,6 +20,7 @@ _FURTHER_FORMS = (
 _DRAWS_PER_ACTION = 320
 
 
+@cache
 def read_table(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 

@@ -15,6 +15,9 @@ from ardy_train.text import Embed, Entry, Table, build_table, embed_all
 from recipes.default_model.paraphrases import read_table
 from recipes.default_model.wordings import stored_wordings, unsupported_wordings, wordings
 
+# In m/s. A path at one of these speeds gives that gait's legs to an action that was trained under steering.
+_SPEEDS = {"walk_slowly": 0.8, "walk": 1.3, "walk_fast": 1.8, "jog": 2.3, "run": 3.2, "sprint": 4.0}
+
 
 def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Table:
     """Those of `actions` that left_out.toml names become motions to refuse."""
@@ -22,12 +25,20 @@ def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Tab
     travelling = {name for names in read_table("travelling.toml").values() for name in names}
     kept = {
         name: replace(
-            entry, wordings=wordings(name), stored=stored_wordings(name), in_place=name not in travelling
+            entry,
+            wordings=wordings(name),
+            stored=stored_wordings(name),
+            in_place=name not in travelling,
+            speed=_SPEEDS.get(name, 0),
         )
         for name, entry in actions.items()
-        if name.removesuffix(WALKING) not in left_out
+        if not {name, name.removesuffix(WALKING)} & left_out.keys()
     }
-    return build_table(kept, unsupported_wordings() | {name: wordings(name) for name in left_out}, embed)
+    return build_table(
+        kept,
+        unsupported_wordings() | {name: wordings(name) for name in left_out if not name.endswith(WALKING)},
+        embed,
+    )
 
 
 if __name__ == "__main__":

@@ -64,14 +64,34 @@ def _distinct(texts: list[str]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
+def _in_scenes(phrase: str) -> list[str]:
+    """Two sentences that give `phrase` a subject and a setting, and sometimes one that names it as a clip."""
+    scenes, draw = read_table("scenes.toml"), random.Random(phrase)
+    verbs = sentences(phrase, ["{present}", draw.choice(["{present}", "is {gerund}"])])
+    texts = [f"{draw.choice(scenes['who'])} {verb} {draw.choice(scenes['where'])}" for verb in verbs]
+    is_label = len(phrase.split()) < 3 and draw.random() < 0.5
+    return texts + [draw.choice(scenes["labels"]).format(phrase)] * is_label
+
+
 def _expanded(words: Words) -> list[str]:
     draw = random.Random(0)
     texts = [
         text
         for phrase in words.phrases
-        for text in sentences(phrase, [*COMMON_FORMS, *draw.sample(FORMS[len(COMMON_FORMS) :], 3)])
+        for text in sentences(phrase, [*COMMON_FORMS, draw.choice(FORMS[len(COMMON_FORMS) :])])
     ]
-    return _distinct(texts + words.nouns + words.sentences)
+    scenes = [text for phrase in words.phrases for text in _in_scenes(phrase)]
+    return _distinct(texts + words.nouns + words.sentences + scenes)
+
+
+def _journeys(name: str) -> list[str]:
+    scenes, draw = read_table("scenes.toml"), random.Random(name)
+    base, *verbs = sentences(_words()[name].phrases[0], ["{base}", "{present}", "{present}", "is {gerund}"])
+    starts = [base] * 20 + [f"{who} {verb}" for who in scenes["who"] for verb in verbs]
+    return [
+        f"{draw.choice(starts)} {draw.choice(scenes['whither'])}"
+        for _ in range(scenes["journeys"].get(name, 0))
+    ]
 
 
 def wordings(name: str) -> list[str]:
@@ -79,7 +99,7 @@ def wordings(name: str) -> list[str]:
     if name.endswith(WALKING):
         phrases = _words()[name.removesuffix(WALKING)].phrases[:8]
         return [text for phrase in phrases for text in sentences(phrase, WALKING_FORMS)]
-    return _expanded(_words()[name])
+    return _distinct(_expanded(_words()[name]) + _journeys(name))
 
 
 @cache

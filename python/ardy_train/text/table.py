@@ -19,7 +19,7 @@ from ardy_train.text.matcher import Space, fit_space
 
 _LEAST_SCORE = 0.35
 _MARGIN = 0.0
-_PROTOTYPES, _FEW_PROTOTYPES = 16, 4
+_PROTOTYPES, _FEW_PROTOTYPES = 12, 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Entry:
     code: Floats
     stored: Sequence[str] | None = None
     in_place: bool = False  # it neither travels nor turns, so clean-up anchors it
+    speed: float = 0  # m/s of a plain gait, on which another action can be layered
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Table:
                     "seconds": round(entry.seconds or 0, 2),
                     "while_moving": bool(entry.while_moving),
                     "in_place": bool(entry.in_place) and entry.kind != "gait",
+                    "speed": round(entry.speed, 2),
                     "wordings": list(entry.wordings),
                     "prototypes": len(self.prototypes[name]),
                 }
@@ -95,6 +97,7 @@ class Table:
                 each["wordings"],
                 code,
                 in_place=each["in_place"],
+                speed=each.get("speed", 0),
             )
             for each, code in zip(header["actions"], codes, strict=True)
         }
@@ -109,8 +112,8 @@ def _stored(name: str, entry: Entry) -> Entry:
     return replace(entry, kind=kind, wordings=wordings, stored=None)
 
 
-def _prototypes(name: str, embeddings: Floats, space: Space) -> Floats:
-    return space.prototypes(embeddings, _FEW_PROTOTYPES if name.endswith(WALKING) else _PROTOTYPES)
+def _prototypes(name: str, embeddings: Floats, space: Space, centre: Floats | None = None) -> Floats:
+    return space.prototypes(embeddings, _FEW_PROTOTYPES if name.endswith(WALKING) else _PROTOTYPES, centre)
 
 
 def build_table(
@@ -129,11 +132,15 @@ def build_table(
         return add_actions(replace(default, actions={}, prototypes={}, unsupported=lacking), actions, embed)
     own = {name: embed(entry.wordings) for name, entry in actions.items()}
     others = {name: embed(wordings) for name, wordings in unsupported.items()}
-    space = fit_space([*own.values(), *others.values()])
+    space, centres = fit_space([*own.values(), *others.values()])
+    prototypes = [
+        _prototypes(name, embeddings, space, centre)
+        for (name, embeddings), centre in zip([*own.items(), *others.items()], centres, strict=True)
+    ]
     return Table(
         {name: _stored(name, entry) for name, entry in actions.items()},
-        {name: _prototypes(name, embeddings, space) for name, embeddings in own.items()},
-        {name: space.prototypes(embeddings, _FEW_PROTOTYPES) for name, embeddings in others.items()},
+        dict(zip(own, prototypes, strict=False)),
+        dict(zip(others, prototypes[len(own) :], strict=True)),
         space,
     )
 
