@@ -13,8 +13,10 @@ struct LoadedModel {
   PromptBanks prompts;
 
   [[nodiscard]] const ModelInfo& info() const { return model->info(); }
+  // Empty for NULL or blank text. Throws if the text is in no bank, and is no action's name or wording.
+  [[nodiscard]] std::span<const float> stored(const char* text) const;
   // What the network takes: an action's code, if the model has actions. Each throws if it cannot do what is
-  // asked. The first is empty for NULL or blank text, and throws if the text is in no bank.
+  // asked.
   [[nodiscard]] std::vector<float> embedding_of(const char* text) const;
   [[nodiscard]] std::vector<float> embedding_of(const float* values, int count) const;
   [[nodiscard]] std::vector<float> network_text(std::span<const float> embedding,

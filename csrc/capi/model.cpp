@@ -64,7 +64,7 @@ std::shared_ptr<const LoadedModel> load(const fs::path& folder, const ardy_model
 
 }  // namespace
 
-std::vector<float> LoadedModel::embedding_of(const char* text) const {
+std::span<const float> LoadedModel::stored(const char* text) const {
   if (text == nullptr) return {};
   const auto found = prompts.find(text);
   if (!found) {
@@ -72,7 +72,12 @@ std::vector<float> LoadedModel::embedding_of(const char* text) const {
         ARDY_UNKNOWN_PROMPT,
         "'" + std::string(text) + "' is in no prompt bank: store it in one with `ardy-rt embed`");
   }
-  return network_text(*found, "'" + std::string(text) + "'");
+  return *found;
+}
+
+std::vector<float> LoadedModel::embedding_of(const char* text) const {
+  const std::span<const float> found = stored(text);
+  return found.empty() ? std::vector<float>() : network_text(found, std::string("'") + text + "'");
 }
 
 std::vector<float> LoadedModel::embedding_of(const float* values, int count) const {
@@ -82,6 +87,7 @@ std::vector<float> LoadedModel::embedding_of(const float* values, int count) con
 
 std::vector<float> LoadedModel::network_text(std::span<const float> embedding,
                                              const std::string& subject) const {
+  check_text(info(), embedding);
   const bool is_blank = std::ranges::all_of(embedding, [](float value) { return value == 0; });
   if (model->actions().empty() || is_blank) return {embedding.begin(), embedding.end()};
   const Match match = model->actions().match(embedding);
@@ -145,7 +151,7 @@ ardy_status ardy_model_find_embedding(const ardy_model* model, const char* promp
   return guarded([&] {
     const LoadedModel& loaded = *required(model, "model")->loaded;
     loaded.check_embedding_size(count);
-    const std::vector<float> found = loaded.embedding_of(prompt);
+    const std::span<const float> found = loaded.stored(prompt);
     if (found.empty()) fail("a blank prompt has no embedding");
     std::copy(found.begin(), found.end(), required(embedding, "embedding"));
   });

@@ -26,6 +26,7 @@ struct Sample {
   FrameRing made;
   Cleanup cleanup;
   Pose finished;
+  PromptStick stick;
 };
 
 std::vector<WindowPrompt> plan_windows(const ModelInfo& info, const Script& script, Frame frames) {
@@ -76,9 +77,8 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
     const WindowPrompt& prompt = job.windows[index];
     job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
       Sample& sample = batch[character];
-      const Lead lead =
-          sample.router.plan(made, made == 0 ? script.route_start() : sample.made.route_start(made),
-                             std::nullopt, sample.routed);
+      const RouteStart at = made == 0 ? script.route_start() : sample.made.route_start(made);
+      const Lead lead = sample.router.plan(made, at, sample.stick.steering(prompt.speed, at), sample.routed);
       requests[character] = {character,      prompt.text,
                              &sample.routed, script.noise_of(info, index),
                              sample.window,  script.course(info, prompt.text, lead)};

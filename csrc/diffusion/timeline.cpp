@@ -11,6 +11,21 @@ double token_of(const ModelInfo& info, const TimedText& prompt) {
   return std::round(prompt.seconds * info.fps / info.frames_per_token);
 }
 
+std::optional<Steering> PromptStick::steering(double speed, const RouteStart& at) {
+  constexpr double kLeastAlignment = 0.5;  // a cosine
+  if (speed == 0) {
+    line_.setZero();
+    return std::nullopt;
+  }
+  // The hips swing with each stride and punch, so only a goal that has turned the character starts a new
+  // line.
+  const Ground ahead(std::sin(at.heading), std::cos(at.heading));
+  if (line_.dot(at.step ? Ground(at.step->normalized()) : ahead) < kLeastAlignment &&
+      line_.dot(ahead) < kLeastAlignment)
+    line_ = ahead;
+  return Steering{speed * line_, std::nullopt};
+}
+
 WindowPrompt window_prompt(const ModelInfo& info, const Timeline& timeline, std::int64_t token) {
   const auto tokens_until = [&](const TimedText& prompt) {
     return token_of(info, prompt) - static_cast<double>(token);
@@ -18,7 +33,10 @@ WindowPrompt window_prompt(const ModelInfo& info, const Timeline& timeline, std:
   const auto next = std::partition_point(timeline.begin(), timeline.end(),
                                          [&](const TimedText& prompt) { return tokens_until(prompt) <= 0; });
   WindowPrompt window{{}, info.window_tokens};
-  if (next != timeline.begin()) window.text = std::prev(next)->embedding;
+  if (next != timeline.begin()) {
+    window.text = std::prev(next)->embedding;
+    window.speed = std::prev(next)->speed;
+  }
   if (next != timeline.end())
     window.kept = static_cast<int>(std::min<double>(window.kept, tokens_until(*next)));
   return window;

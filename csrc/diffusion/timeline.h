@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "animation/route.h"
 #include "diffusion/generator.h"
 
 namespace ardy {
@@ -9,6 +10,7 @@ namespace ardy {
 struct TimedText {
   double seconds = 0;
   std::vector<float> embedding;  // empty for no prompt
+  double speed = 0;              // m/s at which a path carries the character ahead, unless it is steered
 
   bool operator==(const TimedText&) const = default;
 };
@@ -20,6 +22,17 @@ using Timeline = std::vector<TimedText>;
 struct WindowPrompt {
   std::span<const float> text;
   int kept;
+  double speed = 0;
+};
+
+// The stick that a prompt with a speed holds for one character. It keeps to the line on which it set out.
+class PromptStick {
+ public:
+  // For the window that starts `at`. A `speed` of 0 lets go.
+  std::optional<Steering> steering(double speed, const RouteStart& at);
+
+ private:
+  Ground line_ = Ground::Zero();
 };
 
 // The token at which `prompt` takes hold: a whole number, of any size.

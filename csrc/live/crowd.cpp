@@ -213,21 +213,30 @@ void Crowd::command(Player& player, std::int64_t token, const Change& change) {
 }
 
 void Crowd::set_prompt(Member member, std::vector<float> embedding) {
-  check_text(info(), embedding);
-  Player& receiver = player(member);
-  receiver.drop_timeline();
-  give_prompt(receiver, time_ - receiver.channel().clock, std::move(embedding));
+  set_prompts(member, {{0, std::move(embedding)}});
 }
 
-void Crowd::give_prompt(Player& player, double seconds, std::vector<float> embedding) {
+void Crowd::set_prompts(Member member, Timeline timeline) {
+  check_timeline(info(), timeline);
+  Player& receiver = player(member);
+  for (TimedText& prompt : timeline) prompt.seconds += time_ - receiver.channel().clock;
+  TimedText first = std::move(timeline.at(0));
+  timeline.erase(timeline.begin());
+  receiver.set_timeline(std::move(timeline));
+  give_prompt(receiver, std::move(first));
+}
+
+void Crowd::give_prompt(Player& player, TimedText given) {
   // Only this thread writes the prompts, so it may read them without the lock.
   Timeline prompts = *player.channel().orders.prompts;
-  if (prompts.empty() ? embedding.empty() : prompts.back().embedding == embedding) return;
-  const double token = player.token_at(seconds);
+  if (prompts.empty() ? given.embedding.empty()
+                      : prompts.back().embedding == given.embedding && prompts.back().speed == given.speed)
+    return;
+  const double token = player.token_at(given.seconds);
   std::erase_if(prompts, [&](const TimedText& prompt) { return player.token_at(prompt.seconds) >= token; });
   // A replan reaches back two tokens from here, or three if the worker is late.
   if (prompts.size() > 3) prompts.erase(prompts.begin());
-  prompts.push_back({token * info().frames_per_token / info().fps, std::move(embedding)});
+  prompts.push_back({token * info().frames_per_token / info().fps, std::move(given.embedding), given.speed});
   auto shared = std::make_shared<const Timeline>(std::move(prompts));
   command(player, static_cast<std::int64_t>(token), [&](Orders& orders) {
     orders.prompts.swap(shared);
@@ -292,8 +301,7 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
 
 void Crowd::take_frame(Player& player) {
   player.take_frame();
-  while (auto prompt = player.due_prompt())
-    give_prompt(player, prompt->seconds, std::move(prompt->embedding));
+  while (auto prompt = player.due_prompt()) give_prompt(player, std::move(*prompt));
 }
 
 void Crowd::advance(double seconds, const std::function<void()>& pause) {

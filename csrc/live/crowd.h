@@ -60,6 +60,8 @@ class Crowd {
   void remove(Member member);
 
   void set_prompt(Member member, std::vector<float> embedding);
+  // The times count from now, and the first is 0.
+  void set_prompts(Member member, Timeline timeline);
   void steer(Member member, const std::optional<Steering>& steering);
   // One for each member, in order.
   void steer_all(std::span<const std::optional<Steering>> steerings);
@@ -114,8 +116,8 @@ class Crowd {
   template <class Change>
   void command(Player& player, std::int64_t token, const Change& change);
   void give_steering(Player& player, const std::optional<Steering>& steering);
-  // `seconds` is on the generator's clock.
-  void give_prompt(Player& player, double seconds, std::vector<float> embedding);
+  // Its time is on the generator's clock.
+  void give_prompt(Player& player, TimedText given);
   void take_frame(Player& player);
   void show();
   void check_process() const;

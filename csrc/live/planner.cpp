@@ -26,6 +26,7 @@ struct Planner::Character {
 
   std::shared_ptr<Channel> channel;
   Router router;
+  PromptStick stick;
   Orders orders;
   ConstraintSet constraints;  // the orders', in the generator's space
   Plan plan;
@@ -105,10 +106,10 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
     if (steering->facing) *steering->facing += turn;
   }
   character.constraints.set_clock(character.channel->clock);
-  const Lead lead = character.router.plan(
-      first, first == 0 ? script.route_start() : character.plan.frames.route_start(first), steering,
-      character.constraints);
   const WindowPrompt prompt = window_prompt(info_, *character.orders.prompts, first / info_.frames_per_token);
+  const RouteStart at = first == 0 ? script.route_start() : character.plan.frames.route_start(first);
+  const auto own = character.stick.steering(steering ? 0 : prompt.speed, at);
+  const Lead lead = character.router.plan(first, at, steering ? steering : own, character.constraints);
   character.kept = prompt.kept;
   // Each token has its own noise, however often it is replanned. Frames past the noise are never shown.
   const auto from = static_cast<size_t>(first / info_.frames_per_token * info_.token_size);

@@ -20,7 +20,6 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline
                ConstraintSet constraints, int blend_frames)
     : info_(info),
       channel_(std::move(channel)),
-      timeline_(std::move(timeline)),
       constraints_(std::move(constraints)),
       joined_(channel_->clock),
       raw_before_(info.figure.skeleton.size()),
@@ -32,6 +31,11 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline
       seam_(info.figure.skeleton.size()),
       blend_frames_(blend_frames),
       cleanup_(info.figure) {
+  set_timeline(std::move(timeline));
+}
+
+void Player::set_timeline(Timeline timeline) {
+  timeline_ = std::move(timeline);
   std::ranges::reverse(timeline_);
 }
 

@@ -32,7 +32,8 @@ class Player {
 
   // The next of the timeline's prompts, if the frame on show is the last before its time.
   std::optional<TimedText> due_prompt();
-  void drop_timeline() { timeline_.clear(); }
+  // Replaces the prompts that are still to come. Their times are on the generator's clock.
+  void set_timeline(Timeline timeline);
   [[nodiscard]] std::int64_t playing_token() const { return (next_ - 1) / info_.frames_per_token; }
   // The token nearest to a time on the generator's clock.
   [[nodiscard]] double token_at(double seconds) const;

@@ -2,6 +2,7 @@
 
 #include <pybind11/stl/filesystem.h>
 
+#include "diffusion/generator.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
 
@@ -15,6 +16,7 @@ void bind_actions(py::module_& module) {
       .def_readonly("seconds", &Action::seconds)
       .def_readonly("while_moving", &Action::while_moving)
       .def_readonly("in_place", &Action::in_place)
+      .def_readonly("speed", &Action::speed)
       .def_readonly("wordings", &Action::wordings)
       .def_property_readonly("code", [](const Action& action) {
         return py::array_t<float>(std::ssize(action.code), action.code.data());
@@ -35,9 +37,10 @@ void bind_actions(py::module_& module) {
       .def("all", &ActionTable::all, py::return_value_policy::reference_internal)
       .def(
           "match",
-          [](const ActionTable& table,
-             const py::array_t<float, py::array::c_style | py::array::forcecast>& embedding) {
-            return table.match({embedding.data(), static_cast<size_t>(embedding.size())});
+          [](const ActionTable& table, const Floats& embedding) {
+            const std::span values(embedding.data(), embedding.size());
+            check_values("the embedding", values);
+            return table.match(values);
           },
           py::arg("embedding"), py::keep_alive<0, 1>());
 }

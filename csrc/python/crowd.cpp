@@ -178,10 +178,10 @@ void bind_crowd(py::module_& module) {
       .def("remove", shared(+[](Crowd& crowd, Member who) { crowd.remove(who); }), member)
       .def("underruns", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).underruns(); }),
            member)
-      .def("set_prompt", shared(+[](Crowd& crowd, Member who, const Floats& embedding) {
-             crowd.set_prompt(who, copy_items<float>(embedding));
+      .def("set_prompts", shared(+[](Crowd& crowd, Member who, const Cues& cues) {
+             crowd.set_prompts(who, timeline_of(cues));
            }),
-           member, py::arg("embedding"))
+           member, py::arg("cues"))
       .def("prompt_shows_at", shared(+[](Crowd& crowd, Member who, double seconds) {
              return crowd.player(who).prompt_shows_at(seconds);
            }),

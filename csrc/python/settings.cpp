@@ -9,8 +9,7 @@ namespace {
 Settings make_settings(const Model& model, std::uint64_t seed, std::optional<int> steps,
                        std::optional<std::array<float, 2>> guidance, std::optional<int> history_frames,
                        std::array<double, 2> position, double heading,
-                       const std::optional<std::array<Floats, 3>>& start,
-                       const std::vector<std::pair<double, Floats>>& prompts,
+                       const std::optional<std::array<Floats, 3>>& start, const Cues& prompts,
                        std::vector<Constraint> constraints, const std::optional<Floats>& noise, bool cleanup,
                        bool route, bool live) {
   const ModelInfo& info = model.info();
@@ -19,8 +18,7 @@ Settings make_settings(const Model& model, std::uint64_t seed, std::optional<int
   for (const Constraint& constraint : constraints) checker.check(constraint);
   Script script{seed, Ground(position.data()), heading, {}, {}, std::move(constraints), {}, cleanup, route};
   if (start) script.past = read_poses(info.figure, (*start)[0], (*start)[1], (*start)[2]);
-  for (const auto& [seconds, embedding] : prompts)
-    script.prompts.push_back({seconds, copy_items<float>(embedding)});
+  script.prompts = timeline_of(prompts);
   if (noise) {
     require_shape(*noise, "noise", {kAnySize, info.window_tokens, info.token_size});
     if (noise->size() == 0) fail("the noise holds no windows");
@@ -34,6 +32,13 @@ Settings make_settings(const Model& model, std::uint64_t seed, std::optional<int
 }
 
 }  // namespace
+
+Timeline timeline_of(const Cues& cues) {
+  Timeline timeline;
+  for (const auto& [seconds, embedding, speed] : cues)
+    timeline.push_back({seconds, copy_items<float>(embedding), speed});
+  return timeline;
+}
 
 void bind_settings(py::module_& module) {
   py::class_<Settings>(module, "Settings")

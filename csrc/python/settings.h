@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diffusion/script.h"
+#include "python/arrays.h"
 
 namespace ardy::bindings {
 
@@ -11,5 +12,9 @@ struct Settings {
 
   [[nodiscard]] Start start() const { return script.start(); }
 };
+
+// For each prompt: its time, its embedding and its speed.
+using Cues = std::vector<std::tuple<double, Floats, double>>;
+Timeline timeline_of(const Cues& cues);
 
 }  // namespace ardy::bindings

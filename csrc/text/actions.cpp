@@ -17,6 +17,7 @@ using nlohmann::json;
 constexpr std::array<const char*, 4> kKindNames = {"hold", "once", "gait", "posture"};
 constexpr int kMostPrototypes = 1024;
 constexpr float kLongestOneShot = 3600;  // seconds
+constexpr float kFastestGait = 100;      // m/s
 constexpr std::ptrdiff_t kSuggestions = 3;
 // As a share of its length. It allows for a code that was kept in half precision.
 constexpr float kSameCode = 1e-3F;
@@ -33,6 +34,9 @@ Action read_action(const std::string& source, const json& entry) {
     fail(source, " is damaged: an action's 'seconds' must be from 0 to ", kLongestOneShot);
   action.while_moving = entry.at("while_moving");
   action.in_place = entry.at("in_place");
+  action.speed = entry.value("speed", 0.0F);
+  if (!(action.speed >= 0 && action.speed <= kFastestGait))
+    fail(source, " is damaged: an action's 'speed' must be from 0 to ", kFastestGait);
   entry.at("wordings").get_to(action.wordings);
   action.prompt = plain_name(source, entry.at("wordings").at(0));
   return action;
@@ -80,7 +84,6 @@ Match ActionTable::match(std::span<const float> embedding) const {
   const Vector given(embedding.data(), std::ssize(embedding));
   if (const size_t size = actions_.at(0).code.size(); embedding.size() != size)
     fail("this model's embeddings have ", size, " values, not ", embedding.size());
-  if (!given.allFinite()) fail("an embedding's values must be finite");
   if (const Action* own = find(embedding)) return {true, 1, {own}};
   for (const Action& action : actions_) {
     if (Vector(action.code.data(), given.size()).isApprox(given, kSameCode)) return {true, 1, {&action}};
@@ -93,10 +96,11 @@ Match ActionTable::match(std::span<const float> embedding) const {
   std::partial_sort(order.begin(), last, order.end(),
                     [&](int one, int other) { return scores[one] > scores[other]; });
   Match match;
-  match.score = scores[order[0]];
+  const float best = scores[order[0]];
+  match.score = std::ranges::max(scores);
   match.understood =
-      match.score >= least_score_ && std::all_of(scores.begin() + std::ssize(actions_), scores.end(),
-                                                 [&](float other) { return match.score >= other + margin_; });
+      best >= least_score_ && std::all_of(scores.begin() + std::ssize(actions_), scores.end(),
+                                          [&](float other) { return best >= other + margin_; });
   for (auto index = order.begin(); index != last; ++index) match.nearest.push_back(&actions_[*index]);
   return match;
 }

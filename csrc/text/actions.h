@@ -27,13 +27,14 @@ struct Action {
   float seconds = 0;                  // how long a one-shot takes; 0 for the others
   bool while_moving = false;          // it was trained under steering
   bool in_place = false;              // it neither travels nor turns, so clean-up anchors it
+  float speed = 0;                    // m/s of a plain gait, on which another action can be layered; else 0
   std::vector<float> code;            // what the network takes as its text
   std::vector<std::string> wordings;  // those that need no encoder
 };
 
 struct Match {
   bool understood = false;             // or else the model cannot do what was asked
-  float score = 0;                     // of the nearest action, at most 1
+  float score = 0;                     // of the nearest action or unsupported motion, at most 1
   std::vector<const Action*> nearest;  // up to three, nearest first
 };
 

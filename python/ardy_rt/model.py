@@ -19,6 +19,7 @@ from ardy_rt.options import Options, Timeline, as_goals, as_timeline, caption, i
 from ardy_rt.places import for_model, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.actions import Action
+from ardy_rt.text.plan import clip_seconds, scheduled
 from ardy_rt.text.prompts import Prompt, Prompts
 
 Progress = Callable[[int, int], object]
@@ -59,6 +60,20 @@ class Model:
         """What the model can do, by name. It is empty for a model that takes plain embeddings."""
         return self.prompts.vocabulary.actions if self.prompts.vocabulary else {}
 
+    def understand(self, prompt: Prompt, *, nearest: bool = False) -> list[str]:
+        """The names of the actions that `prompt` plays, in order. One that is layered on a gait is ACTION+GAIT.
+
+        Raises an `UnknownPromptError` if the model cannot do one of them, unless `nearest` is set.
+        """
+        if self.prompts.vocabulary is None:
+            raise ArdyError("this model has no list of actions: its network takes any prompt as it is")
+        return self.prompts.plan(prompt, nearest).names
+
+    def duration_of(self, timeline: Timeline, nearest: bool) -> float:
+        """Internal: the seconds of a clip whose duration is not given."""
+        start, last = timeline[-1]
+        return clip_seconds(start, self.prompts.plan(last, nearest))
+
     def for_job(self, *, frames: int = 0, characters: int = 0) -> "Model":
         """The model that makes clips of `frames` in all, or runs a crowd of `characters`.
 
@@ -70,7 +85,7 @@ class Model:
     def generate(
         self,
         prompt: Prompt | Timeline = ...,
-        duration: float = ...,
+        duration: float | None = ...,
         *,
         num_samples: None = ...,
         progress: Progress | None = ...,
@@ -82,7 +97,7 @@ class Model:
     def generate(
         self,
         prompt: Prompt | Timeline = ...,
-        duration: float = ...,
+        duration: float | None = ...,
         *,
         num_samples: int,
         progress: Progress | None = ...,
@@ -93,7 +108,7 @@ class Model:
     def generate(
         self,
         prompt: Prompt | Timeline = None,
-        duration: float = 5.0,
+        duration: float | None = None,
         *,
         num_samples: int | None = None,
         progress: Progress | None = None,
@@ -102,11 +117,15 @@ class Model:
     ) -> Motion | list[Motion]:
         """A clip of `duration` seconds, or a list of `num_samples` clips, of which clip i has the seed plus i.
 
-        `prompt` is text, an embedding, None, or a timeline [(start_seconds, prompt), ...]. On long jobs
-        `progress(frames_done, frames)` is called about ten times a second, and always once at the end.
+        `prompt` is text, an embedding, None, or a timeline [(start_seconds, prompt), ...]. Without a `duration`,
+        a clip lasts 5 s, or as long as its actions take. On long jobs `progress(frames_done, frames)` is called
+        about ten times a second, and always once at the end.
         With a `rig`, the clips are on it, and places are the rig's. `Options` lists the other keywords.
         """
         samples = 1 if num_samples is None else integer("num_samples", num_samples, 1, MOST_FRAMES)
+        timeline = as_timeline(prompt)
+        if duration is None:
+            duration = self.duration_of(timeline, bool(options.get("nearest")))
         frames = self._frames(duration, samples)
         constraints = options.get("constraints")
         if rig is not None:
@@ -117,7 +136,6 @@ class Model:
             constraints = for_model(constraints, scale)
             scale_start(options, scale)
         goals = [goal.ending_within(frames, self.fps) for goal in as_goals(constraints, self.figure)]
-        timeline = as_timeline(prompt)
         settings = self.settings(options, timeline, goals, frames=frames)
         report = progress or (lambda done, total: None)
         native = self.for_job(frames=frames * samples).native
@@ -196,12 +214,11 @@ class Model:
         frames: float = math.inf,
     ) -> _core.Settings:
         """Internal: what the core needs to start a character."""
-        embeddings = [
-            (start, self.prompts.embed(prompt, bool(options.get("nearest")))) for start, prompt in timeline
+        plans = [
+            (start, self.prompts.plan(prompt, bool(options.get("nearest")))) for start, prompt in timeline
         ]
-        return native_settings(
-            self.native, self.skeleton, self.fps, options, embeddings, goals, live, now, frames
-        )
+        cues = scheduled(plans, frames / self.fps)
+        return native_settings(self.native, self.skeleton, self.fps, options, cues, goals, live, now, frames)
 
     def motion_from(
         self, arrays: Sequence[NDArray[Any]], text: str, goals: Sequence[Goal], start: float, rig: Rig | None

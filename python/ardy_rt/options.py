@@ -18,6 +18,7 @@ from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.geometry.travel import check_travel, start_of
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.retargeting import make_retargeter
+from ardy_rt.text.plan import Cue
 from ardy_rt.text.prompts import Prompt
 
 Timeline = Sequence[tuple[float, Prompt]]
@@ -114,7 +115,7 @@ def native_settings(
     skeleton: Skeleton,
     fps: float,
     options: Options,
-    embeddings: Sequence[tuple[float, Floats]] = (),
+    cues: Sequence[Cue] = (),
     goals: Sequence[Goal] = (),
     live: bool = False,
     now: float = 0,
@@ -145,7 +146,7 @@ def native_settings(
         position=place.tolist(),
         heading=facing if heading is None else number("heading", heading),
         start=None if past is None else (past.root_positions, past.rotations, past.contacts),
-        prompts=embeddings,
+        prompts=cues,
         constraints=[goal.native() for goal in goals],
         noise=None if noise is None else numbers("noise", noise, None, None, None),
         cleanup=is_on(options.get("cleanup")),

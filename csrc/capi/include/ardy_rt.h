@@ -34,7 +34,7 @@ enum {
   ARDY_OK = 0,
   ARDY_INVALID_ARGUMENT = 1,
   ARDY_BAD_FILE = 2,       /* a model folder or a prompt bank is missing, damaged or of the wrong kind */
-  ARDY_UNKNOWN_PROMPT = 3, /* the text is in no prompt bank */
+  ARDY_UNKNOWN_PROMPT = 3, /* the text is not stored, or the model has no action for the prompt */
   ARDY_OUT_OF_MEMORY = 4,
   ARDY_FAILURE = 5,    /* anything else, such as a thread that could not be started */
   ARDY_GPU_FAILURE = 6 /* the cuda backend has no GPU that it can use, cannot take this model, or failed */
@@ -76,7 +76,7 @@ typedef struct ardy_model_info {
   const int32_t* parents;         /* [joints]. Joint 0 is the root, with -1; parents come first */
   const float* offsets; /* [joints, 3] from the parent at rest. The root's is where it stands at rest */
   const int32_t* contact_joints; /* [4]: left ankle, left toe, right ankle, right toe */
-  const char* const* prompts;    /* [prompt_count]: every text in the prompt banks */
+  const char* const* prompts;    /* [prompt_count]: every stored text, of banks and of actions */
   int64_t prompt_count;
 } ardy_model_info;
 
@@ -84,7 +84,8 @@ ARDY_API ardy_status ardy_model_describe(const ardy_model* model, ardy_model_inf
 
 ARDY_API ardy_status ardy_model_find_joint(const ardy_model* model, const char* name, int32_t* joint);
 
-/* Copies a prompt's stored embedding. `count` must be the model's embedding_size. */
+/* Copies a prompt's embedding from a bank, or else its action's code. `count` must be the model's
+ * embedding_size. */
 ARDY_API ardy_status ardy_model_find_embedding(const ardy_model* model, const char* prompt, float* embedding,
                                                int32_t count);
 
@@ -130,7 +131,7 @@ typedef struct ardy_character {
   uint32_t size;
   int32_t embedding_size;
   const float* embedding; /* [embedding_size], in place of `prompt` */
-  const char* prompt;     /* text that is in a prompt bank. Default: no prompt */
+  const char* prompt;     /* stored text, as for ardy_set_prompt. Default: no prompt */
   uint64_t seed;
   double position[2];
   double heading;
@@ -180,11 +181,11 @@ ARDY_API ardy_status ardy_underruns(const ardy_crowd* crowd, ardy_member member,
 
 /* ---- Commands. Each takes effect on the next motion frame. ---- */
 
-/* Text that is in a prompt bank, matched as in Python. NULL or blank text is no prompt. A prompt takes hold
- * at the nearest token, which can be one frame later than other commands. */
+/* An action's name or stored wording, or text in a prompt bank. NULL or blank text is no prompt. A prompt
+ * takes hold at the nearest token, which can be one frame later than other commands. */
 ARDY_API ardy_status ardy_set_prompt(ardy_crowd* crowd, ardy_member member, const char* prompt);
 
-/* `count` must be the model's embedding_size. */
+/* A sentence embedding, or an action's code. `count` must be the model's embedding_size. */
 ARDY_API ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, const float* embedding,
                                         int32_t count);
 

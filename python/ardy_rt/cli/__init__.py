@@ -17,6 +17,7 @@ from ardy_rt.errors import ArdyError
 
 _COMMANDS = {
     "generate": "turn a prompt into an animation file",
+    "actions": "list what a model can do, or see what it makes of a prompt",
     "retarget": "put a motion on your own character",
     "demo": "direct a live character and a crowd in the browser",
     "train": "train or fine-tune a model on BVH files and captions",

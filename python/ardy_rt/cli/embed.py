@@ -1,21 +1,24 @@
 """Encodes prompts into a prompt bank: a small file with which a model needs no text encoder."""
 
 import argparse
+import warnings
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from ardy_rt.errors import ArdyError
+from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.io.atomic import check_target
 from ardy_rt.io.text_file import read_text
+from ardy_rt.loading import load
 from ardy_rt.models.folder import ManifestFolder, ModelFolder
 from ardy_rt.models.sources import find_model, is_released, released_name
 from ardy_rt.text.bank import PromptBank
-from ardy_rt.text.encoders import ENCODERS, LLM2VEC, TextEncoder
-from ardy_rt.text.prompts import check_text
+from ardy_rt.text.encoders import ENCODERS, LLM2VEC, Encode, TextEncoder
+from ardy_rt.text.prompts import Prompts, check_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,10 +46,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _encoder_of(model: str | None) -> TextEncoder:
-    if released_name(model) or is_released(folder := find_model(model)):
-        return ENCODERS[LLM2VEC]
-    return ModelFolder(folder).encoder
+def _reader_of(model: str | None) -> tuple[TextEncoder, Prompts | None]:
+    """The model's encoder, and how it reads prompts if it has actions."""
+    if released_name(model) or is_released(path := find_model(model)):
+        return ENCODERS[LLM2VEC], None
+    folder = ModelFolder(path)
+    return folder.encoder, load(path, backend="cpu", threads=1).prompts if folder.has_actions else None
+
+
+def _encode_parts(prompt: str, prompts: Prompts, encode: Encode, bank: dict[str, Floats]) -> None:
+    """Encodes what reading `prompt` takes, which may be its parts and not the whole."""
+    assert prompts.vocabulary is not None
+    try:
+        parts = prompts.plan_with(encode, prompt, nearest=False).parts
+    except UnknownPromptError as error:
+        warnings.warn(str(error), stacklevel=1)
+        return
+    text = prompts.encoder.normalise(prompt)
+    if len(parts) == 1 and not parts[0].speed:
+        # C reads no sentences, and would take "don't run, just walk" for a run. Its code leaves no doubt.
+        [(code, _, step)] = parts
+        match = prompts.vocabulary.match(encode(text))
+        if not (step and match.understood and prompts.vocabulary.step(match.nearest[0]).name == step.name):
+            bank[text] = code
 
 
 def _is_checksummed(path: Path) -> bool:
@@ -84,11 +106,11 @@ def run(arguments: argparse.Namespace) -> None:
         raise ArdyError(
             f"{output} is part of a model, which would no longer load: write another bank, and pass it as --prompts"
         )
-    encoder = _encoder_of(arguments.model)
+    encoder, prompts = _reader_of(arguments.model)
     given = [*arguments.prompts, *(line for path in arguments.lists for line in read_text(path).split("\n"))]
     for prompt in given:
         check_text(prompt)
-    texts = [text for text in dict.fromkeys(map(encoder.normalise, given)) if text]
+    texts = {text: prompt for prompt in given if (text := encoder.normalise(prompt))}
     if not texts:
         raise ArdyError("there is nothing to encode: give prompts, or --from a file of them")
 
@@ -97,10 +119,19 @@ def run(arguments: argparse.Namespace) -> None:
     if missing := [text for text in texts if text not in stored]:
         if arguments.download:
             encoder.download()
-        encode = encoder.load()
+        load_encoder = cache(encoder.load)
+
+        def encode(text: str) -> Floats:
+            if text not in stored and text not in new:
+                new[text] = load_encoder()(text)
+            return (new if text in new else stored)[text]
+
         try:
             for text in tqdm(missing, desc="encoding", unit="prompt", delay=1, leave=False, disable=None):
-                new[text] = encode(text)
+                if prompts is None or (prompts.vocabulary and prompts.vocabulary.stored(text)):
+                    encode(text)
+                else:
+                    _encode_parts(texts[text], prompts, encode, new)
         finally:
             # A large encoder takes seconds for each prompt, so an error or Ctrl-C keeps what is done.
             if new:

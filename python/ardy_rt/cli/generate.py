@@ -15,11 +15,11 @@ from ardy_rt.cli.overwriting import add_overwrite_argument
 from ardy_rt.cli.rig_arguments import add_rig_arguments, load_rig, wants_rig
 from ardy_rt.constraint_file import files_of, load_constraints
 from ardy_rt.constraints import Constraint
-from ardy_rt.errors import ArdyError
+from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.limits import LONGEST_DURATION
 from ardy_rt.model import Model
 from ardy_rt.models.sources import find_model
-from ardy_rt.options import as_goals
+from ardy_rt.options import as_goals, as_timeline
 
 _MOST_SAMPLES = 10_000
 
@@ -35,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"one of {', '.join(formats.WRITABLE)}; a bare NAME means outputs/NAME.npz (default: output)",
     )
     add_overwrite_argument(parser)
-    add("--duration", metavar="S", type=float, default=5.0, help="seconds (default: 5)")
+    add("--duration", metavar="S", type=float, help="seconds (default: 5, or what the actions take)")
+    add("--nearest", action="store_true", help="play the nearest action in place of one that the model lacks")
     add("--seed", metavar="N", type=int, help="default: a random one, which is printed")
     add(
         "--at",
@@ -90,12 +91,33 @@ def _timeline(arguments: argparse.Namespace) -> list[tuple[float, str]]:
         changes = [(float(seconds), text) for seconds, text in arguments.at]
     except ValueError as error:
         raise ArdyError(f"--at takes seconds and then a prompt: {error}") from error
-    for seconds, text in changes:
-        if seconds >= arguments.duration > 0:
-            raise ArdyError(
-                f"{text!r} starts at {seconds:g} s, but --duration is only {arguments.duration:g}"
-            )
     return [(0.0, arguments.prompt), *changes]
+
+
+def _understood(timeline: list[tuple[float, str]], model: Model, nearest: bool) -> list[str]:
+    """A line for each prompt that is not blank, if the model has actions."""
+    lines = []
+    for _, text in timeline if model.actions else ():
+        try:
+            names, verb = model.understand(text), "understood"
+        except UnknownPromptError as error:
+            if not nearest:
+                hint = "--nearest plays the first, and " if error.nearest else ""
+                raise ArdyError(f"{error} ({hint}`ardy-rt actions` lists all)") from error
+            names, verb = model.understand(text, nearest=True), "nearest to"
+        if names:
+            lines.append(f"{verb} {text!r}: {', then '.join(names)}")
+    return lines
+
+
+def _duration(arguments: argparse.Namespace, timeline: list[tuple[float, str]], model: Model) -> float:
+    duration: float | None = arguments.duration
+    if duration is None:
+        duration = model.duration_of(as_timeline(timeline), arguments.nearest)
+    for seconds, text in timeline:
+        if seconds >= duration > 0:
+            raise ArdyError(f"{text!r} starts at {seconds:g} s, but --duration is only {duration:g}")
+    return duration
 
 
 def _guidance(weights: list[float] | None) -> tuple[float, float] | None:
@@ -137,6 +159,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.checkpoints_dir is not None:
         arguments.model = find_model(arguments.model or "core", arguments.checkpoints_dir)
     model = load_model(arguments)
+    understood = _understood(timeline, model, arguments.nearest)
+    arguments.duration = _duration(arguments, timeline, model)
     # A duration that is out of range is for `generate` to refuse.
     frames = int(arguments.duration * model.fps + 1e-6) if 0 < arguments.duration <= LONGEST_DURATION else 0
     outputs.check_motions(model.skeleton, frames, model.fps)
@@ -162,7 +186,10 @@ def run(arguments: argparse.Namespace) -> None:
             guidance=guidance,
             history_frames=arguments.history_frames,
             cleanup=arguments.cleanup,
+            nearest=arguments.nearest,
         )
+    for line in understood:
+        print(line)
     backend = model.for_job(frames=sum(map(len, motions))).backend
     for index, motion in enumerate(motions):
         for line in outputs.save(index, motion):

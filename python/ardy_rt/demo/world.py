@@ -25,8 +25,10 @@ _FOCUS_HALF_LIFE = 0.4  # seconds
 
 
 def example_prompts(model: Model) -> list[str]:
-    """The default model's topics: those that `model` has stored, if any, since they need no text encoder."""
-    topics = ModelFolder(DEFAULT_MODEL).topics
+    """One for each action. A model without actions gets the default model's: those that it has stored, if any."""
+    if model.actions:
+        return [action.prompt for action in model.actions.values()]
+    topics = [topic for topic in ModelFolder(DEFAULT_MODEL).topics if "while" not in topic]
     return [topic for topic in topics if model.prompts.stored(topic) is not None] or topics
 
 
@@ -41,9 +43,8 @@ class World:
 
     def __init__(self, model: Model, realtime: bool = True) -> None:
         self.model = model
-        self.prompt = FIRST_PROMPT
         # A stream of its own, so that the lead's commands never queue behind the crowd's.
-        self.lead = model.stream(self.prompt, realtime=realtime)
+        self.lead = model.stream(FIRST_PROMPT, realtime=realtime)
         self.extras = Extras(model, realtime)
         self.waypoints: list[Waypoint] = []
         self.focus = np.zeros(2)
@@ -64,10 +65,13 @@ class World:
     def underruns(self) -> int:
         return self.lead.underruns + self.extras.crowd.underruns
 
+    @property
+    def prompt(self) -> str:
+        return self.lead.text
+
     def set_prompt(self, text: str) -> None:
         """Also frees a lead who has stopped at a waypoint."""
         self.lead.set_prompt(text)
-        self.prompt = text
         if not (self._steered or self.waypoints):
             self.lead.steer(None)
 

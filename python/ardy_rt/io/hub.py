@@ -1,5 +1,6 @@
 """Files from the Hugging Face Hub."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +11,15 @@ from huggingface_hub import errors
 from ardy_rt.errors import ArdyError
 
 
-def fetch(repository: str, filename: str, revision: str | None = None) -> Path:
-    """The file's place in the Hub's cache, downloaded if it is not there yet."""
+def fetch(repository: str, filename: str, revision: str | None = None, notice: str = "") -> Path:
+    """The file's place in the Hub's cache. If it must be downloaded, `notice` goes above the Hub's progress bar."""
     with _naming_the_cause(repository, filename):
-        if cached(repository, filename, revision) is None:
-            _require_an_answer(repository, filename, revision)
+        if (
+            cached(repository, filename, revision) is None
+            and _is_offered(repository, filename, revision)
+            and notice
+        ):
+            print(f"ardy-rt: {notice}", file=sys.stderr, flush=True)
         return Path(huggingface_hub.hf_hub_download(repository, filename, revision=revision))
 
 
@@ -30,15 +35,16 @@ def cached(repository: str, filename: str, revision: str | None = None) -> Path 
     return Path(found) if isinstance(found, str) else None
 
 
-def _require_an_answer(repository: str, filename: str, revision: str | None) -> None:
+def _is_offered(repository: str, filename: str, revision: str | None) -> bool:
     """Asks once. Without a network, a download would first spend 20 s on retries and log each of them."""
     url = huggingface_hub.hf_hub_url(repository, filename, revision=revision)
     try:
         huggingface_hub.get_hf_file_metadata(url, timeout=huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
     except errors.HfHubHTTPError:
-        return  # a refusal is an answer, and the download says what it means
+        return False  # a refusal is an answer, and the download says what it means
     except Exception as error:
         raise errors.LocalEntryNotFoundError(str(error)) from error
+    return True
 
 
 @contextmanager

@@ -91,7 +91,7 @@ class Crowd(Sequence[Member]):
 
     def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions]) -> None:
         timeline, now = as_timeline(prompt), self.time
-        settings, goals = [], []
+        settings, goals, nearest = [], [], []
         # At the start nothing is over, so the core gets to refuse times that are missing or negative.
         shared = [goal for goal in self._goals if now == 0 or (goal.times >= now).any()]
         for number_joined, own in enumerate(newcomers, self._joinings):
@@ -104,12 +104,13 @@ class Crowd(Sequence[Member]):
             options["seed"] = (self._seed + number_joined) % 2**63
             options.update(own)  # type: ignore[typeddict-item]
             scale_start(options, self._cast.scale)
+            nearest.append(bool(options.get("nearest")))
             settings.append(self._model.settings(options, timeline, goals[-1], live=True, now=now))
         # The core names its members as they are counted here.
-        named = list(enumerate(goals, self._joinings))
+        named = list(enumerate(zip(goals, nearest, strict=True), self._joinings))
         try:
             self._native.add(settings)
-            self._members += [self._member_type(self._cast, name, timeline, its) for name, its in named]
+            self._members += [self._member_type(self._cast, name, timeline, *its) for name, its in named]
             self._joinings += len(named)
         except BaseException:
             # Ctrl-C may have come just after the core took them in.

@@ -5,18 +5,19 @@ import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ardy_rt.checks import number, numbers
 from ardy_rt.constraints import Constraint
-from ardy_rt.errors import ArdyError
+from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.geometry.goals import Goal
 from ardy_rt.live.cast import Cast
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
+from ardy_rt.text.plan import Plan, scheduled
 from ardy_rt.text.prompts import Prompt
 
 _INSTANT = 1e-6  # seconds by which two sums for one frame's time may differ
@@ -31,10 +32,17 @@ def _facing_angle(facing: ArrayLike | None) -> float | None:
     return math.atan2(x, z) if x or z else None
 
 
+def _warn_of_kept_prompt(error: ArdyError) -> None:
+    # With no registry of past warnings, Python shows this one however often it comes.
+    warnings.warn_explicit(f"the prompt stays as it was: {error}", RuntimeWarning, __file__, 0, "ardy_rt")
+
+
 class Member:
     """One character of a crowd. Commands take effect on the next motion frame; one that raises changes nothing."""
 
-    def __init__(self, cast: Cast, name: int, timeline: Timeline, goals: Sequence[Goal]) -> None:
+    def __init__(
+        self, cast: Cast, name: int, timeline: Timeline, goals: Sequence[Goal], nearest: bool
+    ) -> None:
         self._cast, self._native, self._name = cast, cast.native, name
         # Both are for recordings, and what is over is dropped unless one is being made.
         joined = self.time
@@ -49,7 +57,9 @@ class Member:
         self._goals_when_pruned = 0
         self._recording = False
         self._prompt_lock = threading.Lock()
-        self._latest_request = object()
+        self._nearest = nearest
+        self._requests = count(1)
+        self._latest_request = self._request_given = 0
 
     @property
     def time(self) -> float:
@@ -61,22 +71,43 @@ class Member:
         """How many times playback has outrun generation, and the character has eased to a hold."""
         return self._native.underruns(self._name)
 
-    def set_prompt(self, prompt: Prompt) -> None:
-        """Text, an embedding or None. In real time, text that is in no prompt bank takes effect once encoded."""
-        prompts = self._cast.model.prompts
-        embedding = prompts.embed(prompt) if self._cast.encoder is None else prompts.stored(prompt)
+    @property
+    def text(self) -> str:
+        """The text of the prompt that was last taken, and so not of one that was refused or is being encoded."""
         with self._prompt_lock:
-            if embedding is None:
-                assert self._cast.encoder is not None
-                self._native.underruns(self._name)  # raises if the member is gone
-                self._latest_request = request = object()
-                self._cast.encoder.submit(lambda: self._encode(prompt, request))
-            else:
-                self._give_prompt(prompt, embedding)
-                self._latest_request = object()
+            return self._captions[-1][1]
 
-    def _give_prompt(self, prompt: Prompt, embedding: ArrayLike) -> None:
-        self._native.set_prompt(self._name, embedding)
+    def set_prompt(self, prompt: Prompt, *, nearest: bool | None = None) -> None:
+        """Text, an embedding or None. In real time, text that is not stored takes effect once it is encoded.
+
+        If the model cannot do it, the prompt stays as it was. That is a warning in real time, and otherwise an
+        `UnknownPromptError`. `nearest`, by default the character's own option, plays the nearest action instead.
+        """
+        prompts, encoder = self._cast.model.prompts, self._cast.encoder
+        nearest = self._nearest if nearest is None else bool(nearest)
+        request = self._latest_request = next(self._requests)
+        if encoder is None:
+            self._give_prompt(prompt, prompts.plan(prompt, nearest), request)
+            return
+        self._native.underruns(self._name)  # raises if the member is gone
+        try:
+            plan = prompts.stored_plan(prompt, nearest)
+        except UnknownPromptError as error:
+            _warn_of_kept_prompt(error)
+            return
+        if plan is None:
+            encoder.submit(lambda: self._encode(prompt, nearest, request))
+        else:
+            self._give_prompt(prompt, plan, request)
+
+    def _give_prompt(self, prompt: Prompt, plan: Plan, request: int) -> None:
+        with self._prompt_lock:
+            if request > self._request_given:
+                self._native.set_prompts(self._name, scheduled([(0, plan)]))
+                self._request_given = request
+                self._note_caption(prompt)
+
+    def _note_caption(self, prompt: Prompt) -> None:
         shows_at = self._native.prompt_shows_at(self._name, self.time)
         while self._captions and self._captions[-1][0] > shows_at - _INSTANT:
             self._captions.pop()
@@ -93,18 +124,18 @@ class Member:
         ]
         return "; ".join(text for text, _ in groupby(texts) if text)
 
-    def _encode(self, prompt: Prompt, request: object) -> None:
-        if request is not self._latest_request:
+    def _encode(self, prompt: Prompt, nearest: bool, request: int) -> None:
+        prompts = self._cast.model.prompts
+        # An encoder may take seconds. But where a prompt can be refused, a newer one may never take its place.
+        if request != self._latest_request and prompts.vocabulary is None:
             return
         try:
-            embedding = self._cast.model.prompts.embed(prompt)
+            plan = prompts.plan(prompt, nearest)
         except ArdyError as error:
-            warnings.warn(f"the prompt stays as it was: {error}", RuntimeWarning, stacklevel=1)
+            _warn_of_kept_prompt(error)
             return
-        # The member may have left, or been given a newer prompt, in the meantime.
-        with self._prompt_lock, suppress(ArdyError):
-            if request is self._latest_request:
-                self._give_prompt(prompt, embedding)
+        with suppress(ArdyError):  # the member may have left in the meantime
+            self._give_prompt(prompt, plan, request)
 
     def steer(self, velocity: ArrayLike | None, facing: ArrayLike | None = None) -> None:
         """Travels at `velocity` (x, z) in m/s until told otherwise; None lets go of the stick.

@@ -22,7 +22,22 @@ class Action:
     seconds: float | None  # how long a one-shot takes
     while_moving: bool  # it goes on while the character is steered, or follows a path
     in_place: bool  # it neither travels nor turns, so clean-up anchors it
+    speed: float  # m/s of a plain gait, on which another action can be layered; else 0
     code: Floats = field(repr=False, compare=False)  # what the network takes as its text
+
+
+@dataclass(frozen=True)
+class Step:
+    """An action, with the `gait` that carries it if it is layered on one, and how long the prompt wants it."""
+
+    action: Action
+    gait: Action | None = None
+    seconds: float | None = None
+    times: float = 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.action.name}+{self.gait.name}" if self.gait else self.action.name
 
 
 class Vocabulary:
@@ -33,21 +48,26 @@ class Vocabulary:
         self._table, self._normalise = table, normalise
 
     @cached_property
-    def with_layers(self) -> dict[str, Action]:
+    def _all(self) -> dict[str, Action]:
         actions = {}
         for own in self._table.all():
             code, seconds = own.code, round(own.seconds, 2) or None
             code.flags.writeable = False
             actions[own.name] = Action(
-                own.name, own.prompt, own.kind, seconds, own.while_moving, own.in_place, code
+                own.name,
+                own.prompt,
+                own.kind,
+                seconds,
+                own.while_moving,
+                own.in_place,
+                round(own.speed, 2),
+                code,
             )
         return actions
 
     @cached_property
     def actions(self) -> Mapping[str, Action]:
-        return MappingProxyType(
-            {name: own for name, own in self.with_layers.items() if not name.endswith(WALKING)}
-        )
+        return MappingProxyType({name: own for name, own in self._all.items() if not name.endswith(WALKING)})
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -56,7 +76,37 @@ class Vocabulary:
         by_wording = {text: name for name, wordings in actions for text in wordings}
         return by_wording | {self._normalise(name): name for name, _ in actions}
 
-    def stored(self, text: str) -> Action | None:
-        """The action that has `text`, once normalised, as its name or as a stored wording."""
-        name = self._names.get(text)
-        return None if name is None else self.with_layers[name]
+    def stored(self, text: str) -> Step | None:
+        """What `text`, once normalised, is the name or a stored wording of."""
+        if name := self._names.get(text):
+            return self.step(name)
+        top, base = (self.actions.get(self._names.get(part, "")) for part in text.partition("+")[::2])
+        return self.layered(top, base) if top and base else None
+
+    def step(self, name: str) -> Step:
+        """For a name in the table."""
+        top = self.actions.get(name.removesuffix(WALKING)) if name.endswith(WALKING) else None
+        return Step(top, self._walk) if top and self._walk else Step(self._all[name])
+
+    @cached_property
+    def _walk(self) -> Action | None:
+        return self.actions.get(self._names.get("walk", ""))
+
+    @cached_property
+    def rest(self) -> Action | None:
+        """What a character does who is only told what not to do."""
+        return self.actions.get(self._names.get("stand still", ""))
+
+    def _on_a_walk(self, action: Action, gait: Action | None) -> Action | None:
+        return self._all.get(action.name + WALKING) if gait and gait is self._walk else None
+
+    def layered(self, action: Action, gait: Action) -> Step | None:
+        """None if the model cannot do both at once."""
+        is_carried = action.while_moving and action.kind != "gait" and gait.speed > 0
+        return Step(action, gait) if is_carried or self._on_a_walk(action, gait) else None
+
+    def played_as(self, step: Step) -> tuple[Floats, float]:
+        """The code to give the network, and the speed of the path that carries it, or 0."""
+        if trained := self._on_a_walk(step.action, step.gait):
+            return trained.code, 0
+        return step.action.code, step.gait.speed if step.gait else 0

@@ -13,6 +13,7 @@ from ardy_rt.io.hub import fetch
 # The ONNX export of sentence-transformers/all-MiniLM-L6-v2, pinned so that embeddings never change under a model.
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_NOTICE = "downloading the text encoder all-MiniLM-L6-v2 (90 MB). It is kept for next time"
 _MAX_TOKENS = 256
 _BATCH = 64
 _SIZE = 384
@@ -27,7 +28,9 @@ class MiniLm:
         # A prompt takes milliseconds; a pool of spinning threads would cost a game more than it saves.
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            fetch(_REPOSITORY, "onnx/model.onnx", _REVISION), options, providers=["CPUExecutionProvider"]
+            fetch(_REPOSITORY, "onnx/model.onnx", _REVISION, _NOTICE),
+            options,
+            providers=["CPUExecutionProvider"],
         )
 
     def encode(self, text: str) -> Floats:

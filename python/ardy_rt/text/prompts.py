@@ -1,4 +1,4 @@
-"""Finds the embedding of a prompt: in a bank if it is there, and otherwise from the text encoder."""
+"""Turns a prompt into what the network takes, through the banks, the action table and the text encoder."""
 
 import threading
 from collections.abc import Sequence
@@ -10,17 +10,28 @@ from numpy.typing import NDArray
 
 from ardy_rt import _core
 from ardy_rt.checks import numbers
-from ardy_rt.errors import ArdyError, UnfamiliarPromptWarning, UnknownPromptError, warn
+from ardy_rt.errors import ArdyError, UnfamiliarPromptWarning, warn
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.limits import LONGEST_PROMPT, check_limit
+from ardy_rt.text import english
 from ardy_rt.text.actions import Vocabulary
 from ardy_rt.text.bank import PromptBank
-from ardy_rt.text.encoders import TextEncoder
+from ardy_rt.text.encoders import Encode, TextEncoder
 from ardy_rt.text.familiarity import Familiarity
+from ardy_rt.text.plan import Part, Plan
+from ardy_rt.text.understanding import Reader
 
 Prompt = str | NDArray[np.floating[Any]] | Sequence[float] | None
 
 _NO_PROMPT = np.zeros(0, np.float32)
+
+
+class _NoEncoderError(ArdyError):
+    pass
+
+
+def _refuse_to_encode(text: str) -> Floats:
+    raise _NoEncoderError(text)
 
 
 def check_text(prompt: str) -> None:
@@ -53,46 +64,72 @@ class Prompts:
         self._encode = lru_cache(maxsize=1024)(self._encode_anew)
         self._lock = threading.Lock()
 
-    def stored(self, prompt: Prompt, nearest: bool = False) -> Floats | None:
-        """The embedding [E], empty for no prompt, if it needs no encoder. Raises if `prompt` is not a prompt."""
+    def plan(self, prompt: Prompt, nearest: bool = False) -> Plan:
+        """Loads the encoder if it must. With `nearest`, what the model cannot do gives way to what it can."""
+        try:
+            return self.plan_with(self.encode, prompt, nearest)
+        except _NoEncoderError:
+            # A bank that was made for another model has whole prompts, and not their parts.
+            assert isinstance(prompt, str)
+            text = self.encoder.normalise(prompt)
+            if (whole := self._banked(text)) is None or english.forbids(text):
+                raise
+            return self.plan_with(self.encode, whole, nearest)
+
+    def stored_plan(self, prompt: Prompt, nearest: bool = False) -> Plan | None:
+        """As `plan`, but None if that needs the encoder."""
+        try:
+            return self.plan_with(_refuse_to_encode, prompt, nearest)
+        except _NoEncoderError:
+            return None
+
+    def embed(self, prompt: Prompt) -> Floats:
+        """What the network takes [E] for the first thing that `prompt` asks for. It is empty for no prompt."""
+        return self.plan(prompt).parts[0].embedding
+
+    def stored(self, prompt: Prompt) -> Floats | None:
+        """As `embed`, but None if that needs the encoder."""
+        plan = self.stored_plan(prompt)
+        return plan.parts[0].embedding if plan else None
+
+    def plan_with(self, encode: Encode, prompt: Prompt, nearest: bool) -> Plan:
+        """`encode` gets each text that is in no bank."""
+        given = self._checked(prompt)
+        if not (given if isinstance(given, str) else given.any()):
+            return Plan([Part(_NO_PROMPT if isinstance(given, str) else given)])
+        if self.vocabulary:
+            steps = Reader(self.vocabulary, self._banked, encode).steps(given, nearest)
+            return Plan([Part(*self.vocabulary.played_as(step), step) for step in steps])
+        if isinstance(given, str):
+            banked = self._banked(given)
+            given = encode(given) if banked is None else banked
+        return Plan([Part(given)])
+
+    def _checked(self, prompt: Prompt) -> str | Floats:
         if prompt is None:
-            return _NO_PROMPT
+            return ""
         if not isinstance(prompt, str):
             shape = (1, self._size) if getattr(prompt, "ndim", 1) == 2 else (self._size,)
-            given = numbers("a prompt that is not text", prompt, *shape).astype(np.float32).ravel()
-            return self._code(given, "that embedding", nearest)
+            return numbers("a prompt that is not text", prompt, *shape).astype(np.float32).ravel()
         check_text(prompt)
         text = self.encoder.normalise(prompt)
-        if not text:
-            return _NO_PROMPT
-        for bank in self._banks:
-            if (found := bank.get(text)) is not None:
-                return self._code(found, repr(text), nearest)
-        action = self.vocabulary and self.vocabulary.stored(text)
-        return action.code if action else None
+        if self.vocabulary and not self.vocabulary.stored(text):
+            return self.encoder.normalise(english.in_words(prompt))
+        return text
 
-    def _code(self, embedding: Floats, subject: str, nearest: bool) -> Floats:
-        if self.vocabulary is None or not embedding.any():
-            return embedding
-        match = self.vocabulary.match(embedding)
-        if not (match.understood or nearest):
-            raise UnknownPromptError(match.refusal(subject), match.nearest)
-        return self.vocabulary.with_layers[match.nearest[0]].code
+    def _banked(self, text: str) -> Floats | None:
+        return next((found for bank in self._banks if (found := bank.get(text)) is not None), None)
 
-    def embed(self, prompt: Prompt, nearest: bool = False) -> Floats:
-        """The embedding [E], empty for no prompt. Loads the encoder if it must."""
-        stored = self.stored(prompt, nearest)
-        if stored is not None:
-            return stored
-        assert isinstance(prompt, str)
+    def encode(self, text: str) -> Floats:
+        """The encoder's embedding [E] of normalised text."""
         with self._lock:
-            return self._code(self._encode(self.encoder.normalise(prompt)), repr(prompt), nearest)
+            return self._encode(text)
 
     def _encode_anew(self, text: str) -> Floats:
         try:
             encode = self._load_encoder()
         except ArdyError as error:
-            raise ArdyError(
+            raise _NoEncoderError(
                 f"{text!r} is not a stored prompt, so it needs the text encoder: {error}"
             ) from error
         embedding = encode(text)
