@@ -18,6 +18,7 @@ import ardy_rt
 import c_api
 from ardy_rt import JointTarget, Keyframe, Trajectory, Waypoint, limits
 from ardy_rt.backends import gpu_backends
+from ardy_rt.cli import main
 from ardy_rt.models.folder import DEFAULT_MODEL
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, LLM2VEC, MINILM
@@ -143,8 +144,10 @@ def test_the_model_describes_itself(c, c_model, model):
     assert info.parents[:JOINTS] == skeleton.parents.tolist()
     assert info.offsets[: 3 * JOINTS] == skeleton.offsets.ravel().tolist()
     assert skeleton.names[info.contact_joints[3]] == "RightToeBase"
-    stored = PromptBank.load(DEFAULT_MODEL / "prompts.safetensors").texts
-    assert [text.decode() for text in info.prompts[: info.prompt_count]] == list(dict.fromkeys(stored))
+    stored = [text.decode() for text in info.prompts[: info.prompt_count]]
+    assert {*model.actions, "a person walks forward"} < set(stored)
+    for text in stored:
+        np.testing.assert_array_equal(c.embedding(c_model, text), model.prompts.stored(text))
     c.model_find_joint(c_model, "Head", byref(joint))
     assert joint.value == skeleton.index("Head")
     assert c.version().decode() == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
@@ -291,9 +294,8 @@ def test_a_real_time_stream_counts_its_underruns(c, c_model):
 
 @pytest.mark.parametrize("encoder", [MINILM, LLM2VEC])
 def test_text_is_matched_as_in_python(c, encoder, request, tmp_path):
-    folder, size = (
-        (DEFAULT_MODEL, 384) if encoder == MINILM else (request.getfixturevalue("small_export"), 24)
-    )
+    folder = request.getfixturevalue("tiny_folder" if encoder == MINILM else "small_export")
+    size = ardy_rt.load(folder, backend="cpu").native.describe()["text_size"]
     # An older utf8proc lacks the capitals that came after Unicode 14.
     known = unicodedata if unicodedata.unidata_version == "14.0.0" else unicodedata.ucd_3_2_0
     letters = [chr(code) for code in range(1, 0x1F000) if known.category(chr(code)) not in ("Cn", "Cs")]
@@ -314,6 +316,28 @@ def test_text_is_matched_as_in_python(c, encoder, request, tmp_path):
     handle, python = c.load(folder, *banks), ardy_rt.load(folder, backend="cpu", prompts=banks[0]).prompts
     for prompt in prompts:
         np.testing.assert_array_equal(c.embedding(handle, prompt), python.stored(prompt))
+    c.model_destroy(handle)
+
+
+def test_banks_and_embeddings_play_the_action_that_python_plays(c, model, tmp_path):
+    bank, played = tmp_path / "bank", ["she strolls down the corridor", "don't run, just walk"]
+    assert main(["embed", *played, "swim to the shore", "-o", str(bank)]) == 0
+    handle = c.load(DEFAULT_MODEL, bank)
+    for prompt in played:
+        stream = c.make("stream_create", handle, Character(prompt=prompt.encode()), CrowdOptions(blocking=1))
+        with pytest.raises(
+            c_api.StatusError, match="no action for 'swim to the shore'; the nearest"
+        ) as raised:
+            c.set_prompt(stream, 0, b"swim to the shore")
+        assert raised.value.status == UNKNOWN_PROMPT
+        with pytest.raises(c_api.StatusError, match="no action for that embedding"):
+            c.set_embedding(stream, 0, floats(*model.prompts.encode("climb a ladder")), 384)
+        with model.stream(prompt, seed=0, realtime=False) as python:
+            assert_same_poses(c, stream, python, 1)
+            c.set_embedding(stream, 0, floats(*model.prompts.encode("he takes a seat")), 384)
+            python.set_prompt("sit")
+            assert_same_poses(c, stream, python, 1)
+        c.crowd_destroy(stream)
     c.model_destroy(handle)
 
 

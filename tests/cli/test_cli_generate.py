@@ -102,9 +102,9 @@ def test_offline_a_common_prompt_works_and_a_new_one_gives_one_line(tmp_path):
     assert run_offline("A person walks forward.", tmp_path / "cache").returncode == 0
 
 
-def test_an_unfamiliar_prompt_warns_and_still_writes(tmp_path, capsys):
-    assert main(["generate", "a person plays the violin", "-o", "a.npz", "--duration", "1"]) == 0
+def test_an_unknown_prompt_is_one_line_and_writes_nothing(tmp_path, capsys):
+    assert main(["generate", "a person plays the trumpet", "-o", "a.npz", "--duration", "1"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith("ardy-rt: warning:")
+    assert line.startswith("ardy-rt: error:")
     assert "the nearest it knows" in line
-    assert (tmp_path / "a.npz").exists()
+    assert not list(tmp_path.iterdir())

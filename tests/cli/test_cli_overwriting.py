@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -81,12 +82,12 @@ def test_a_model_with_settings_of_its_own_is_replaced_only_by_itself(monkeypatch
     monkeypatch.setattr("ardy_export.export.write_graphs", lambda *_: [])  # which take long
     monkeypatch.setattr("ardy_export.export.check_against_pytorch", lambda _: {})
     manifest = Path(shutil.copytree(DEFAULT_MODEL, "copy"), "manifest.json")
-    manifest.write_text(manifest.read_text().replace('"steps": 4', '"steps": 2'))
+    manifest.write_text(re.sub(r'"steps": \d+', '"steps": 7', manifest.read_text()))
     assert (run("export -o copy"), run("export copy -o copy")) == (1, 0)
-    assert '"steps": 2' in manifest.read_text()
+    assert '"steps": 7' in manifest.read_text()
 
 
 def test_a_link_to_a_models_own_bank_is_not_added_to(capsys):
-    Path("bank").symlink_to(shutil.copytree(DEFAULT_MODEL, "copy") + "/prompts.safetensors")
+    Path("bank").symlink_to(shutil.copytree(DEFAULT_MODEL, "copy") + "/actions.safetensors")
     assert run("embed walk -o bank") == 1
     assert "is part of a model" in capsys.readouterr().err

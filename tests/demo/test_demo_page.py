@@ -167,7 +167,6 @@ def test_a_visit(page, port, tmp_path, model):
 
     markup = "<img src=x> **dance** {1+1}"
     enter(markup)
-    shows("status", f"Prompt: {markup}")
     shows("alert", f"{markup!r} is not a stored prompt, so it needs the text encoder")
     page.get_by_role("combobox").click()
     page.get_by_role("option", name="walk slowly").click()

@@ -25,6 +25,7 @@ CAMPAIGNS = [
     ("prompt_bank", "bank.safetensors"),
     ("model_folder", "causal/manifest.json"),
     ("model_folder", "causal/weights.safetensors"),
+    ("model_folder", "acting/actions.safetensors"),
     ("model_folder", "released/manifest.json"),
     ("model_folder", "released/statistics.safetensors"),
     ("model_folder", "released/denoiser.safetensors"),
@@ -37,6 +38,7 @@ def write_seeds(folder):
     save_file(tensors, folder / "tensors.safetensors", {"note": "text"})
     PromptBank(MINILM, ["walk", "été", "οδος 🚶"], np.zeros((3, 4), "f4")).save(folder / "bank.safetensors")
     write_tiny_model(folder / "causal")
+    write_tiny_model(folder / "acting", with_actions=True)
     narrow = TransformerSizes(6, 5, 1, 2)
     config = small_config(denoiser=narrow, tokenizer=narrow)
     export_checkpoint(write_random_checkpoint(folder / "checkpoint", config), folder / "released")

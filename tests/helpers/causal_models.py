@@ -17,6 +17,8 @@ from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
 from ardy_train.networks.causal.config import CausalConfig
 from ardy_train.networks.causal.reference import CausalNetworks, no_targets
+from ardy_train.text import Entry, Table
+from ardy_train.text.matcher import Space
 from ardy_train.training.run_folder import RunFolder
 
 TINY = CausalConfig(
@@ -36,7 +38,7 @@ TINY = CausalConfig(
 )
 
 
-def write_tiny_model(folder):
+def write_tiny_model(folder, with_actions=False):
     torch.manual_seed(0)
     networks = CausalNetworks(TINY)
     for tensor in networks.state_dict().values():
@@ -48,7 +50,12 @@ def write_tiny_model(folder):
     )
     texts = ["walk", "run"]
     embeddings = torch.nn.functional.normalize(torch.randn(2, TINY.text)).numpy()
-    write_folder(networks, PromptBank(MINILM, texts, embeddings), texts, folder)
+    words = PromptBank(MINILM, texts, embeddings)
+    if with_actions:
+        actions = {text: Entry("gait", None, True, [text], words.get(text)) for text in texts}
+        space = Space(embeddings.mean(axis=0), np.eye(TINY.text, 2))
+        words = Table(actions, dict.fromkeys(texts, np.eye(2)), {"swim": -np.eye(2)}, space)
+    write_folder(networks, words, texts, folder)
     return folder
 
 

@@ -341,7 +341,7 @@ def test_in_real_time_a_new_prompt_is_encoded_on_another_thread(monkeypatch):
         return run
 
     with model.stream("stand still", seed=0) as stream:
-        monkeypatch.setattr(model.prompts, "embed", slow_embed)
+        monkeypatch.setattr(model.prompts, "encode", slow_embed)
         stream.set_prompt("words that are in no bank")
         release.set()
         wait_until(lambda: np.linalg.norm(stream.advance(FRAME).root_delta) > 2 * FRAME)
@@ -365,7 +365,7 @@ def test_exit_and_interrupt_do_not_hang_with_streams_open(ending):
     result = run_script(f"""
 crowd, stream = model.crowd(20, "run"), model.stream("walk")
 crowd.advance(5)
-model.prompts.embed = lambda prompt: time.sleep(600)  # a download that has stalled
+model.prompts.encode = lambda prompt: time.sleep(600)  # a download that has stalled
 stream.set_prompt("words that are in no bank")
 {ending}
 """)

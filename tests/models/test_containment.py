@@ -11,6 +11,7 @@ from onnx import helper
 import ardy_rt
 from ardy_rt import ArdyError, _core, limits
 from ardy_rt.models.folder import (
+    ACTIONS,
     DEFAULT_MODEL,
     MANIFEST,
     PROMPTS,
@@ -44,7 +45,7 @@ def link_to(target, path):
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
-        *[("default", name) for name in (MANIFEST, WEIGHTS, PROMPTS, "decode.fp32.onnx")],
+        *[("default", name) for name in (MANIFEST, WEIGHTS, ACTIONS, "decode.fp32.onnx")],
         *[("small_checkpoint", name) for name in ("config.yaml", "denoiser.safetensors", "stats", PROMPTS)],
         *[("small_export", name) for name in (MANIFEST, "tokenizer.safetensors", "statistics.safetensors")],
     ],
@@ -56,7 +57,7 @@ def test_a_link_that_leads_out_is_refused(copy_of, tmp_path, kind, name):
         ardy_rt.load(folder, backend="onnxruntime")
 
 
-@pytest.mark.parametrize("name", [MANIFEST, WEIGHTS])
+@pytest.mark.parametrize("name", [MANIFEST, WEIGHTS, ACTIONS])
 def test_the_core_alone_refuses_such_a_link(copy_of, tmp_path, name):
     folder = copy_of("default")
     link_to(tmp_path / "blobs" / name, folder / name)
@@ -82,7 +83,7 @@ def test_the_hubs_cache_may_link_to_its_blobs_and_no_further(copy_of, tmp_path, 
         if number % 2:  # newer clients share blobs between repositories
             link_to(tmp_path / "hub" / "blobs" / "00" / str(number), repository / "blobs" / str(number))
     assert ardy_rt.load(folder, backend="cpu").fps == 20
-    link_to(tmp_path / "private", (folder / PROMPTS).resolve())
+    link_to(tmp_path / "private", (folder / (ACTIONS if kind == "default" else PROMPTS)).resolve())
     with pytest.raises(ArdyError, match="leads outside"):
         ardy_rt.load(folder, backend="cpu")
 

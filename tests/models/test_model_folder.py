@@ -3,11 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
+from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import ardy_rt
 from ardy_rt import ArdyError, _core
-from ardy_rt.models.folder import DEFAULT_MODEL, MANIFEST, PROMPTS, WEIGHTS, sha256
+from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL, MANIFEST, PROMPTS, WEIGHTS, sha256
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def load_in_core(folder):
 
 
 def test_the_default_model_is_within_its_size_limit():
-    assert sum(path.stat().st_size for path in DEFAULT_MODEL.rglob("*") if path.is_file()) < 15e6
+    assert sum(path.stat().st_size for path in DEFAULT_MODEL.rglob("*") if path.is_file()) < 20e6
 
 
 @pytest.mark.parametrize("load", [load_in_python, load_in_core])
@@ -53,7 +54,7 @@ def test_the_default_model_is_within_its_size_limit():
             lambda folder: (folder / WEIGHTS).write_bytes((folder / WEIGHTS).read_bytes()[:-100]),
             "weights.safetensors is (damaged|truncated)",
         ),
-        (lambda folder: edit_manifest(folder, lambda m: m.update(format_version=2)), "version 2.*upgrade"),
+        (lambda folder: edit_manifest(folder, lambda m: m.update(format_version=3)), "version 3.*upgrade"),
         (lambda folder: edit_manifest(folder, lambda m: m.update(family="other")), "unknown family 'other'"),
         (lambda folder: edit_manifest(folder, lambda m: m.pop("skeleton")), "damaged.*skeleton"),
         (
@@ -116,6 +117,27 @@ def test_one_flipped_bit_is_noticed(folder, name):
     (folder / name).write_bytes(content)
     with pytest.raises(ArdyError, match=f"{name} is damaged"):
         load_in_python(folder)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda header: header.update(actions=[]), "holds no action"),
+        (lambda header: header.pop("margin"), "is damaged.*margin"),
+        (lambda header: header["actions"].pop(), "has shape"),
+        (lambda header: header["actions"][0].update(kind="dance"), "unknown kind 'dance'"),
+        (lambda header: header["actions"][0].update(seconds=-1), "'seconds' must be"),
+        (lambda header: header["actions"][0].update(wordings=[]), "is damaged"),
+        (lambda header: header["unsupported"][0].update(prototypes=0), "'prototypes' must be"),
+    ],
+)
+def test_a_damaged_action_table_is_named(tmp_path, damage, cause):
+    with safe_open(DEFAULT_MODEL / ACTIONS, "numpy") as file:
+        header = json.loads(file.metadata()["action_table"])
+    damage(header)
+    save_file(load_file(DEFAULT_MODEL / ACTIONS), tmp_path / ACTIONS, {"action_table": json.dumps(header)})
+    with pytest.raises(ArdyError, match=cause):
+        _core.ActionTable(tmp_path / ACTIONS, 384)
 
 
 def test_a_manifest_saved_by_a_windows_editor_loads(folder):

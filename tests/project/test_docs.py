@@ -15,7 +15,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/live.md", "docs/rigs.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/live.md", "docs/prompts.md", "docs/rigs.md"]
+)
 def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -126,7 +126,7 @@ def test_a_bank_replaces_the_encoder(installed, small_checkpoint, tmp_path, monk
 
 def test_a_bank_for_the_default_model(model):
     assert main(["embed", "A person ambles along.", "-o", "bank"]) == 0
-    stored = ardy_rt.load(prompts="bank").prompts.stored("a person ambles along")
+    stored = PromptBank.load("bank").get("a person ambles along")
     np.testing.assert_allclose(stored, model.prompts.encoder.load()("a person ambles along"), atol=1e-6)
 
 
