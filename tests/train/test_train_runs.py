@@ -71,6 +71,14 @@ def test_a_run_killed_while_saving_resumes_to_the_same_bytes(studio_folder, whol
     assert not list(run.path.glob(".ardy-*"))
 
 
+def test_a_fine_tune_resumes_to_the_same_bytes(studio_folder, tiny_folder, tmp_path):
+    whole = train_tiny(studio_folder, tmp_path / "whole", base=tiny_folder)
+    with interrupted_at(3):
+        train_tiny(studio_folder, tmp_path / "run", base=tiny_folder)
+    assert saved_step(tmp_path / "run" / whole.denoiser.name) == 2
+    assert_same_checkpoints(train_tiny(studio_folder, tmp_path / "run", base=tiny_folder), whole)
+
+
 def test_two_processes_learn_the_same_weights_from_different_batches(studio_folder, tmp_path):
     run = RunFolder(tmp_path / "run")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
@@ -83,6 +91,12 @@ def test_two_processes_learn_the_same_weights_from_different_batches(studio_fold
         assert first.pop("first_loss") != second.pop("first_loss")
         torch.testing.assert_close(first, second, rtol=0, atol=0)
         torch.testing.assert_close(first, dict(getattr(networks, name).state_dict()), rtol=0, atol=0)
+
+
+def test_the_table_says_how_each_action_is_played(whole):
+    walk = whole.read()[1].actions["walk"]
+    assert (walk.kind, walk.while_moving, walk.in_place) == ("gait", True, False)
+    assert 0.9 < walk.speed < 1.7
 
 
 def test_losses_are_logged_to_tensorboard(whole):

@@ -50,6 +50,7 @@ class Action:
     layered: bool = False  # it needs only the upper body, so it can be laid over a gait
     plain: bool | None = None  # ordinary standing, walking or running. None leaves it to measurement
     in_place: bool = False  # it neither travels nor turns. The splicer measures this
+    speed: float = 0  # m/s of a plain gait that goes straight ahead, which the splicer measures too
 
     @property
     def single(self) -> bool:

@@ -41,7 +41,7 @@ class Move:
 
 
 class Repertoire:
-    """`actions` are the corpus's, with `plain` and `in_place` settled, and then the layered ones on a walk."""
+    """`actions` are the corpus's, with what is measured filled in, and then the layered ones on a walk."""
 
     def __init__(self, corpus: Corpus, settings: Splicing) -> None:
         self.clips = list(corpus.clips)
@@ -53,6 +53,9 @@ class Repertoire:
             )
             for name, action in corpus.actions.items()
         }
+        for name, seen in profiles.items():
+            if self.actions[name].plain and self.actions[name].kind == "gait" and seen.ahead:
+                self.actions[name] = replace(self.actions[name], speed=seen.forward)
         own = {name: self._own_move(corpus, name, profiles[name]) for name in self.actions}
         self.moves = list(own.values())
         self.profiles = {move: profiles[name] for name, move in own.items()}

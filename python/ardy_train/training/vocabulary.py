@@ -84,7 +84,14 @@ def vocabulary_of(
             wordings = _wordings(captions)
             code = new_code(name, wordings) if marked else embed_all(wordings).mean(axis=0)
             entries[name] = Entry(
-                action.kind, action.seconds, action.while_moving, wordings, code, captions, action.in_place
+                action.kind,
+                action.seconds,
+                action.while_moving,
+                wordings,
+                code,
+                captions,
+                in_place=action.in_place,
+                speed=action.speed,
             )
         versions[name] = noisy_codes(entries[name].code, entries[name].wordings)
     if base is None:
