@@ -342,7 +342,7 @@ def test_in_real_time_a_new_prompt_is_encoded_on_another_thread(monkeypatch):
 
     with model.stream("stand still", seed=0) as stream:
         monkeypatch.setattr(model.prompts, "encode", slow_embed)
-        stream.set_prompt("words that are in no bank")
+        stream.set_prompt("a new wording")
         release.set()
         wait_until(lambda: np.linalg.norm(stream.advance(FRAME).root_delta) > 2 * FRAME)
     assert threads

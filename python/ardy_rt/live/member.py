@@ -85,11 +85,11 @@ class Member:
         """
         prompts, encoder = self._cast.model.prompts, self._cast.encoder
         nearest = self._nearest if nearest is None else bool(nearest)
+        self._native.underruns(self._name)  # raises if the member is gone
         request = self._latest_request = next(self._requests)
         if encoder is None:
             self._give_prompt(prompt, prompts.plan(prompt, nearest), request)
             return
-        self._native.underruns(self._name)  # raises if the member is gone
         try:
             plan = prompts.stored_plan(prompt, nearest)
         except UnknownPromptError as error:

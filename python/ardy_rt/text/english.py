@@ -122,7 +122,8 @@ def forbids(text: str) -> bool:
 
 def negated(text: str, is_action: IsAction) -> Negated:
     """What is left of `text` without the parts that forbid something, and what those forbid."""
-    text, forbidden = _GOING_ON.sub("", text), []
+    text = _GOING_ON.sub("", text)
+    forbidden: list[str] = []
     while found := _NEGATION.search(text):
         before, rest = text[: found.start()], text[found.end() :]
         # "Don't run and jump" forbids both, but "stop running and jump" asks for a jump.

@@ -4,8 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save
 
@@ -68,7 +70,7 @@ class Table:
             "unsupported": [{"name": name, "prototypes": len(own)} for name, own in self.unsupported.items()],
         }
         prototypes = [*(self.prototypes[name] for name in self.actions), *self.unsupported.values()]
-        tensors = {
+        tensors: dict[str, NDArray[Any]] = {
             "codes": np.array([entry.code for entry in self.actions.values()], np.float32),
             "centre": self.space.centre.astype(np.float32),
             "projection": np.ascontiguousarray(self.space.projection, np.float16),
