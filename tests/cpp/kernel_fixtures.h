@@ -19,9 +19,7 @@ inline constexpr Activation kActivations[] = {Activation::kNone, Activation::kGe
 
 template <class Test>
 void on_each_instruction_set(Test test) {
-  for (const Kernels* kernels : {&portable_kernels(), simd_kernels()}) {
-    if (kernels) SUBCASE(kernels->name) test(*kernels);
-  }
+  for (const Kernels* kernels : supported_kernels()) SUBCASE(kernels->name) test(*kernels);
 }
 
 inline std::mt19937 generator;

@@ -148,26 +148,29 @@ TEST_CASE("kernels: fp32 weights are rounded to the nearest fp16 value, unless t
                     "a weight of -70000 does not fit in fp16: use fp32 on the cpu backend");
 }
 
-TEST_CASE("kernels: the vector kernels match the portable ones") {
-  if (!simd_kernels()) return;
+TEST_CASE("kernels: the vector kernels match the portable ones, and AVX-512 gives the bits of AVX2") {
   const auto compare = [](int rows, int columns, const auto& run) {
     const Matrix actual(rows, columns), expected(rows, columns);
-    run(*simd_kernels(), actual.view);
-    run(portable_kernels(), expected.view);
-    for (int row = 0; row < rows; ++row) {
-      for (int column = 0; column < columns; ++column)
-        require_close(actual[row][column], expected[row][column], 1e-5);
+    for (const Kernels* kernels : supported_kernels()) {
+      const bool exact = std::string(kernels->name) == "avx512";
+      run(*kernels, actual.view);
+      run(exact ? choose_kernels("avx2") : portable_kernels(), expected.view);
+      for (int row = 0; row < rows; ++row) {
+        if (exact) REQUIRE(same_bits(actual[row], expected[row]));
+        for (int column = 0; column < columns; ++column)
+          require_close(actual[row][column], expected[row][column], 1e-5);
+      }
     }
   };
   ThreadPool pool(2);
   for (const int width : {0, 3, 40, 203}) {
-    for (const int rows : {1, 2, 3, 4, 5, 6, 23}) {
+    for (const int rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 23}) {
       INFO(rows, " rows of ", width);
-      const Matrix x(rows, 2 * width), residual(rows, 37), terms(2, width);
+      const Matrix x(rows, 2 * width), residual(rows, 101), terms(2, width);
       for (int variant = 0; variant < 9; ++variant) {
         CAPTURE(variant);
-        const RandomLayer layer(37, width, false, true, static_cast<Precision>(variant / 3));
-        compare(rows, 37, [&](const Kernels& kernels, Rows y) {
+        const RandomLayer layer(101, width, false, true, static_cast<Precision>(variant / 3));
+        compare(rows, 101, [&](const Kernels& kernels, Rows y) {
           linear(kernels, pool, layer.packed, x.view, y, rows, {kActivations[variant % 3], residual.view});
         });
       }
@@ -287,11 +290,12 @@ TEST_CASE("kernels: attend_head matches float64, and a query's bits do not depen
 
 TEST_CASE("kernels: the instruction set follows the processor and ARDY_CPU_KERNELS") {
   const char* request = std::getenv("ARDY_CPU_KERNELS");
-  const bool forced = request && std::string(request) == "portable";
+  CHECK(std::string(instruction_set()) == (request && *request ? request : supported_kernels()[0]->name));
+  for (const Kernels* kernels : supported_kernels()) CHECK(&choose_kernels(kernels->name) == kernels);
+  CHECK_THROWS_WITH(choose_kernels("sse"), doctest::Contains("ARDY_CPU_KERNELS is 'sse', but"));
 #ifdef __aarch64__
-  const char* best = "neon";
-#else
-  const char* best = simd_kernels() ? "avx2" : "portable";
+  CHECK(std::string(choose_kernels("").name) == "neon");
+#elif defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512vnni")) CHECK(std::string(choose_kernels("").name) == "avx512");
 #endif
-  CHECK(std::string(instruction_set()) == (forced ? "portable" : best));
 }

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/attention_runner.h"
 #include "backends/cpu/host_device.h"
+#include "backends/cpu/kernels/dispatch.h"
 #include "backends/cpu/linear_runner.h"
 
 namespace ardy::cpu {
@@ -62,6 +63,7 @@ class CpuBackend final : public NativeBackend {
 }  // namespace
 
 std::shared_ptr<const NativeBackend> make_backend(int threads) {
+  active_kernels();  // A wrong ARDY_CPU_KERNELS fails here, and not in mid-window.
   return std::make_shared<const CpuBackend>(threads);
 }
 

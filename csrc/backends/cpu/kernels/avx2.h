@@ -8,7 +8,13 @@
 
 #include "backends/cpu/kernels/simd.h"
 
-namespace ardy::cpu::simd {
+#define ARDY_SIMD_SET avx2
+#define ARDY_SIMD __attribute__((target("avx2,fma,f16c")))
+
+namespace ardy::cpu::avx2 {
+
+inline constexpr int kLanes = 8;  // the floats in a vector
+inline constexpr int kRegisters = 16;
 
 using Floats = __m256;  // with + - * /
 using Ints = std::int32_t __attribute__((vector_size(32)));
@@ -80,14 +86,14 @@ ARDY_SIMD_INLINE Bytes splat_codes(const std::uint8_t* source) {
   std::memcpy(&four, source, sizeof four);
   return _mm256_set1_epi32(four);
 }
-// Adds eight products of a code and a weight to each lane. Four at a time are summed in 16 bits, which is
-// exact for the weights of a PackedLinear.
-ARDY_SIMD_INLINE Ints add_products(Ints sums, Bytes codes, Bytes weights, Bytes next_codes,
-                                   Bytes next_weights) {
-  const __m256i fours =
-      _mm256_add_epi16(_mm256_maddubs_epi16(codes, weights), _mm256_maddubs_epi16(next_codes, next_weights));
+// Adds kQuads times four products of a code and a weight to each lane. Four at a time are summed in 16 bits,
+// which is exact for the weights of a PackedLinear.
+inline constexpr int kQuads = 2;
+ARDY_SIMD_INLINE Ints add_products(Ints sums, const Bytes (&codes)[kQuads], const Bytes (&weights)[kQuads]) {
+  const __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(codes[0], weights[0]),
+                                         _mm256_maddubs_epi16(codes[1], weights[1]));
   return sums + reinterpret_cast<Ints>(_mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
 }
 ARDY_SIMD_INLINE Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
 
-}  // namespace ardy::cpu::simd
+}  // namespace ardy::cpu::avx2

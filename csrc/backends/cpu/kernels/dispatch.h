@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "backends/cpu/kernels/attention.h"
 #include "backends/cpu/kernels/int8.h"
 #include "backends/cpu/kernels/linear.h"
@@ -7,8 +10,8 @@
 
 namespace ardy::cpu {
 
-// "avx2" (with FMA and F16C), "neon" or "portable": the best that this processor runs, chosen on first use.
-// Setting the environment variable ARDY_CPU_KERNELS to "portable" forces the last.
+// "avx512" (with VNNI), "avx2" (with FMA and F16C), "neon" or "portable", chosen on first use: the one that
+// the environment variable ARDY_CPU_KERNELS names, or else the best that this processor runs.
 const char* instruction_set();
 
 // One thread's share of a linear(): `rows` rows against the panels [first_panel, end_panel).
@@ -27,6 +30,7 @@ struct LinearBlock {
 // The kernels of one instruction set. Tests call each set directly.
 struct Kernels {
   const char* name;
+  int (*tile_panels)(int rows);  // how many panels a block of `rows` rows takes at a time
   void (*linear_block)(const LinearBlock& block);
   void (*quantize)(ConstRows x, int rows, int inputs, QuantizedRows out);
   void (*int8_block)(const LinearBlock& block);
@@ -36,8 +40,10 @@ struct Kernels {
 };
 
 const Kernels& portable_kernels();
-// AVX2 or NEON. Null where the processor runs neither.
-const Kernels* simd_kernels();
+// The sets that this processor runs, best first.
+std::vector<const Kernels*> supported_kernels();
+// The best, if `name` is empty. Throws if the processor runs no set of that name.
+const Kernels& choose_kernels(std::string_view name);
 const Kernels& active_kernels();
 
 // linear() on the given instruction set.

@@ -18,6 +18,10 @@ inline constexpr int kMostOfFour = INT16_MAX / kHighestCode;
 
 constexpr int whole_groups(int inputs) { return (inputs + kInt8Group - 1) / kInt8Group * kInt8Group; }
 
+// Whole cache lines, since codes are stored a vector at a time. Their number is odd, or all rows would
+// compete for the same places in the cache.
+constexpr int code_stride(int inputs) { return ((inputs + 63) / 64 | 1) * 64; }
+
 // For a row whose values lie in [low, high], a range that includes 0. Never so small that 1 / step overflows.
 constexpr float code_step(float low, float high) { return std::max((high - low) / kHighestCode, 1e-30f); }
 
@@ -27,7 +31,7 @@ struct RowScale {
   float step;
 };
 
-// A view of rows of codes, padded to whole groups. Only the instruction set that wrote them can read them.
+// A view of rows of codes, code_stride() apart. Only the instruction set that wrote them can read them.
 struct QuantizedRows {
   std::uint8_t* codes = nullptr;
   int stride = 0;

@@ -19,7 +19,6 @@ constexpr std::int64_t kTaskWork = 150'000;
 constexpr int kBlockInputBytes = 64 * 1024;
 // ...but every block reads the weights again, which takes this many rows to pay for.
 constexpr int kWeightReuseRows = 48;
-constexpr int kMostRowsForPairs = 3;
 
 template <class Integer>
 constexpr Integer divide_up(Integer total, Integer part) {
@@ -36,7 +35,7 @@ int count_tasks(std::int64_t work, int most, int threads) {
 QuantizedRows quantize(const Kernels& kernels, ThreadPool& pool, ConstRows x, int rows, int inputs) {
   thread_local std::vector<std::uint8_t> codes;
   thread_local std::vector<RowScale> scales;
-  const int stride = whole_groups(inputs);
+  const int stride = code_stride(inputs);
   codes.resize(std::max(codes.size(), static_cast<std::size_t>(rows) * stride));
   scales.resize(std::max<std::size_t>(scales.size(), rows));
   const QuantizedRows out{codes.data(), stride, scales.data()};
@@ -64,8 +63,7 @@ void linear(const Kernels& kernels, ThreadPool& pool, const PackedLinear& layer,
   const std::int64_t block_work =
       std::int64_t{std::max(block_rows, 2)} * inputs * panels * kPanelWidth / (int8 ? 2 : 1);
   const bool threaded = pool.threads() > 1 && block_work * blocks >= kMinThreadedWork;
-  // The kernels for a few rows take panels in pairs.
-  const int unit = block_rows <= kMostRowsForPairs ? 2 : 1;
+  const int unit = kernels.tile_panels(block_rows);
   const int units = divide_up(panels, unit);
   const int tasks_per_block = threaded ? count_tasks(block_work, units, pool.threads()) : 1;
   const auto first_panel = [=](std::int64_t part) {

@@ -1,5 +1,5 @@
 // The vector operations on 64-bit ARM; avx2.h says what each does. A vector is a pair of registers, which
-// makes 16 vectors of 8 floats, as on x86-64, so that the same tiles suit both.
+// makes 16 vectors of 8 floats, as with AVX2, so that the same tiles suit both.
 #pragma once
 
 #include <arm_neon.h>
@@ -10,7 +10,13 @@
 
 #include "backends/cpu/kernels/simd.h"
 
-namespace ardy::cpu::simd {
+#define ARDY_SIMD_SET neon
+#define ARDY_SIMD
+
+namespace ardy::cpu::neon {
+
+inline constexpr int kLanes = 8;  // the floats in a vector
+inline constexpr int kRegisters = 16;
 
 struct Floats {
   float32x4_t low, high;
@@ -92,7 +98,7 @@ ARDY_SIMD_INLINE Bytes splat_codes(const std::uint8_t* source) {
   const int8x16_t codes = vreinterpretq_s8_s32(vdupq_n_s32(four));
   return {codes, codes};
 }
-// Only for processors with the dot-product extension, which dispatch.cpp looks for.
+// Only for processors with the dot-product extension, which neon.cpp looks for.
 ARDY_SIMD_INLINE int32x4_t add_dots(int32x4_t sums, int8x16_t a, int8x16_t b) {
 #ifdef __ARM_FEATURE_DOTPROD
   return vdotq_s32(sums, a, b);
@@ -102,11 +108,11 @@ ARDY_SIMD_INLINE int32x4_t add_dots(int32x4_t sums, int8x16_t a, int8x16_t b) {
   return sums;
 #endif
 }
-ARDY_SIMD_INLINE Ints add_products(Ints sums, Bytes codes, Bytes weights, Bytes next_codes,
-                                   Bytes next_weights) {
-  return {add_dots(add_dots(sums.low, codes.low, weights.low), next_codes.low, next_weights.low),
-          add_dots(add_dots(sums.high, codes.high, weights.high), next_codes.high, next_weights.high)};
+inline constexpr int kQuads = 1;
+ARDY_SIMD_INLINE Ints add_products(Ints sums, const Bytes (&codes)[kQuads], const Bytes (&weights)[kQuads]) {
+  return {add_dots(sums.low, codes[0].low, weights[0].low),
+          add_dots(sums.high, codes[0].high, weights[0].high)};
 }
 ARDY_SIMD_INLINE Floats to_floats(Ints x) { return {vcvtq_f32_s32(x.low), vcvtq_f32_s32(x.high)}; }
 
-}  // namespace ardy::cpu::simd
+}  // namespace ardy::cpu::neon

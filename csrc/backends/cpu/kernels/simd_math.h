@@ -1,19 +1,16 @@
+// The vector kernels, in the simd_*.h files, are written once over the few operations that avx2.h, avx512.h
+// and neon.h each define. Each instruction set's source file includes its operations and then the kernels,
+// which land in the namespace ARDY_SIMD_SET.
 #pragma once
 
-#include "backends/cpu/kernels/simd.h"
-
-#ifdef ARDY_SIMD
-
+#include <cstddef>
 #include <numbers>
 
-#ifdef __aarch64__
-#include "backends/cpu/kernels/neon.h"
-#else
-#include "backends/cpu/kernels/avx2.h"
-#endif
 #include "backends/cpu/kernels/polynomials.h"
 
-namespace ardy::cpu::simd {
+#define ARDY_SIMD_UNROLL _Pragma("GCC unroll 24")
+
+namespace ardy::cpu::ARDY_SIMD_SET {
 
 // Reads at most `count` floats. The other lanes are `rest`.
 ARDY_SIMD_INLINE Floats load_up_to(const float* source, int count, float rest = 0) {
@@ -70,6 +67,4 @@ ARDY_SIMD_INLINE Floats exp(Floats x) {
   return power[0];
 }
 
-}  // namespace ardy::cpu::simd
-
-#endif
+}  // namespace ardy::cpu::ARDY_SIMD_SET

@@ -1,16 +1,17 @@
-// What the float and int8 matrix products share: cutting a block into tiles, and storing a tile.
+// Cuts a block of a matrix product into tiles, whose sums stay in registers.
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <utility>
 
-#include "backends/cpu/kernels/simd_math.h"
+#include "backends/cpu/kernels/simd_epilogue.h"
 
-#ifdef ARDY_SIMD
+namespace ardy::cpu::ARDY_SIMD_SET {
 
-namespace ardy::cpu::simd {
-
-inline constexpr int kPanelWidth = PackedLinear::kPanelWidth;
+inline constexpr int kPanelVectors = kPanelWidth / kLanes;
 inline constexpr int kCacheLine = 64;
 
 // Walks through the next weights while the tiles work on the present ones. It moves just fast enough to
@@ -26,71 +27,60 @@ struct Prefetcher {
   }
 };
 
+// Fewer rows take weights as fast as the third-level cache gives them, and prefetching only gets in the way.
+inline constexpr int kFewestRowsToPrefetch = 4;
+
 // Computes and stores the tile of one shape that starts at a row and a panel of the block.
 using TileKernel = void (*)(const LinearBlock& block, int row, int panel, Prefetcher ahead);
 
-// Applies the epilogue to the block's part of y. Along whole rows that takes a third less time than by tiles.
-ARDY_SIMD void activate(const LinearBlock& block);
+// A tile is 1, 2 or 4 vectors wide. Its sums leave a quarter of the registers to the weights and the inputs.
+inline constexpr int kMostSums = kRegisters * 3 / 4;
+inline constexpr int kWidestTile = 4 / kPanelVectors;  // in panels
 
-// `narrow` takes one panel and `wide` two, each by rows - 1. Wide tiles serve blocks that fit into one.
-ARDY_SIMD_INLINE void for_each_tile(const LinearBlock& block, std::span<const TileKernel> narrow,
-                                    std::span<const TileKernel> wide) {
+// With 16 registers only a few rows fit into the widest tile. They take it because a narrow one has too few
+// independent sums to hide an FMA's latency.
+constexpr int tile_panels(int rows) { return kRegisters > 16 || rows <= kMostSums / 4 ? kWidestTile : 1; }
+
+// By rows - 1.
+template <class Product, int kPanels>
+inline constexpr auto kTiles = []<int... kRows>(std::integer_sequence<int, kRows...>) {
+  return std::array<TileKernel, sizeof...(kRows)>{Product::template tile<kRows + 1, kPanels>...};
+}(std::make_integer_sequence<int, Product::most_rows(kPanels* kPanelVectors)>());
+
+// Takes the panels from `panel` on, kPanels at a time. Returns the first that is left.
+template <class Product, int kPanels>
+ARDY_SIMD_INLINE int run_tiles(const LinearBlock& block, int panel) {
   const PackedLinear& layer = block.layer;
   // Tiles of nearly equal height, because a last tile of one or two rows would cost as much as four.
-  const int most_rows = static_cast<int>(narrow.size());
-  const int tiles = (block.rows + most_rows - 1) / most_rows;
+  constexpr int kMostRows = kTiles<Product, kPanels>.size();
+  const int tiles = (block.rows + kMostRows - 1) / kMostRows;
   const int short_rows = block.rows / tiles;
   const int tall_tiles = block.rows % tiles;
   const std::uintptr_t prefetch_step = (kCacheLine + tiles - 1) / tiles;
-
-  for (int panel = block.first_panel; panel < block.end_panel;) {
-    const int panels = block.rows <= std::ssize(wide) && panel + 1 < block.end_panel ? 2 : 1;
-    Prefetcher ahead{reinterpret_cast<std::uintptr_t>(layer.panel(panel + panels)), prefetch_step};
+  for (; panel + kPanels <= block.end_panel; panel += kPanels) {
+    const bool prefetch = block.rows >= kFewestRowsToPrefetch && panel + kPanels < layer.panels();
+    Prefetcher ahead{reinterpret_cast<std::uintptr_t>(layer.panel(prefetch ? panel + kPanels : panel)),
+                     prefetch ? prefetch_step : 0};
     for (int index = 0, row = 0; index < tiles; ++index) {
       const int rows = short_rows + (index < tall_tiles);
-      (panels == 2 ? wide : narrow)[rows - 1](block, row, panel, ahead);
-      ahead.address += layer.panel_bytes() / kCacheLine * prefetch_step;
+      kTiles<Product, kPanels>[rows - 1](block, row, panel, ahead);
+      ahead.address += kPanels * layer.panel_bytes() / kCacheLine * ahead.step;
       row += rows;
     }
-    panel += panels;
   }
+  return panel;
+}
+
+// A Product has tile<kRows, kPanels>, which is a TileKernel, and most_rows(vectors), which may be 0.
+template <class Product>
+ARDY_SIMD_INLINE void multiply_block(const LinearBlock& block) {
+  int panel = block.first_panel;
+  if constexpr (!kTiles<Product, kWidestTile>.empty()) {
+    if (tile_panels(block.rows) > 1) panel = run_tiles<Product, kWidestTile>(block, panel);
+  }
+  if constexpr (kWidestTile > 2) panel = run_tiles<Product, 2>(block, panel);
+  run_tiles<Product, 1>(block, panel);
   if (block.epilogue.activation != Activation::kNone) activate(block);
 }
 
-// The residual follows the activation, so with one it is left to activate().
-ARDY_SIMD_INLINE ConstRows residual_of_tiles(const LinearBlock& block) {
-  return block.epilogue.activation == Activation::kNone ? block.epilogue.residual : ConstRows{};
-}
-
-// For a `tile` [rows, vectors] that overhangs the outputs.
-ARDY_SIMD void store_last_tile(const LinearBlock& block, const Floats* tile, int rows, int vectors,
-                               int first_row, int panel);
-
-template <int kRows, int kVectors>
-ARDY_SIMD_INLINE void store_tile(const LinearBlock& block, const Floats (&sums)[kRows][kVectors],
-                                 int first_row, int panel) {
-  const int column = panel * kPanelWidth;
-  if (column + kVectors * kLanes > block.layer.outputs()) {
-    Floats tile[kRows * kVectors];
-#pragma GCC unroll 12
-    for (int index = 0; index < kRows * kVectors; ++index)
-      tile[index] = sums[index / kVectors][index % kVectors];
-    return store_last_tile(block, tile, kRows, kVectors, first_row, panel);
-  }
-  const ConstRows residual = residual_of_tiles(block);
-#pragma GCC unroll 6
-  for (int row = 0; row < kRows; ++row) {
-    float* out = block.y[first_row + row];
-    const float* added = residual ? residual[first_row + row] : nullptr;
-#pragma GCC unroll 4
-    for (int vector = 0; vector < kVectors; ++vector) {
-      const int at = column + vector * kLanes;
-      const Floats sum = sums[row][vector];
-      store(out + at, added ? sum + load(added + at) : sum);
-    }
-  }
-}
-
-}  // namespace ardy::cpu::simd
-
-#endif
+}  // namespace ardy::cpu::ARDY_SIMD_SET

@@ -1,11 +1,10 @@
+#pragma once
+
 #include <cmath>
 
 #include "backends/cpu/kernels/simd_math.h"
 
-#ifdef ARDY_SIMD
-
-namespace ardy::cpu::simd {
-namespace {
+namespace ardy::cpu::ARDY_SIMD_SET {
 
 // The mean over a row of x - centre, or of its square.
 template <bool kSquare>
@@ -26,10 +25,8 @@ ARDY_SIMD_INLINE float moment(const float* x, int width, float centre) {
   return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3])) / static_cast<float>(width);
 }
 
-}  // namespace
-
-ARDY_SIMD void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> weight,
-                          std::span<const float> bias) {
+ARDY_SIMD inline void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> weight,
+                                 std::span<const float> bias) {
   const int width = static_cast<int>(weight.size());
   for (int row = 0; row < rows; ++row) {
     const float mean = moment<false>(x[row], width, 0);
@@ -43,6 +40,4 @@ ARDY_SIMD void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> 
   }
 }
 
-}  // namespace ardy::cpu::simd
-
-#endif
+}  // namespace ardy::cpu::ARDY_SIMD_SET

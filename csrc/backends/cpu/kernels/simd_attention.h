@@ -1,20 +1,19 @@
+#pragma once
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "backends/cpu/kernels/simd_math.h"
 
-#ifdef ARDY_SIMD
-
 // Eight heads of a query, or eight queries of a head, take a lane each, so the softmax needs no sums across
 // lanes.
-namespace ardy::cpu::simd {
-namespace {
+namespace ardy::cpu::ARDY_SIMD_SET {
 
 using Keys = std::span<const float* const>;
 
-constexpr int kChunkVectors = 4;
-constexpr int kChunk = kChunkVectors * kLanes;
+inline constexpr int kChunkVectors = 4;
+inline constexpr int kChunk = kChunkVectors * kLanes;
 
 // Lane h is the dot product of head h, or 0 from `heads` on.
 ARDY_SIMD_INLINE Floats head_dots(const float* query, const float* key, int heads, int head_size) {
@@ -150,10 +149,8 @@ ARDY_SIMD_INLINE void attend_group(const QueryGroup& group, const float* const* 
   }
 }
 
-}  // namespace
-
-ARDY_SIMD void attend_head(const QueryGroup& group, const float* const* keys, int value_offset, int column,
-                           int head_size, Rows out, float* scratch) {
+ARDY_SIMD inline void attend_head(const QueryGroup& group, const float* const* keys, int value_offset,
+                                  int column, int head_size, Rows out, float* scratch) {
   if (head_size == 128) {  // A constant size spares the inner loops their checks.
     attend_group(group, keys, value_offset, column, 128, out, scratch);
   } else {
@@ -161,8 +158,8 @@ ARDY_SIMD void attend_head(const QueryGroup& group, const float* const* keys, in
   }
 }
 
-ARDY_SIMD void attend(const float* query, Keys keys, int value_offset, int heads, int head_size,
-                      ConstRows bias, float* out, float* scratch) {
+ARDY_SIMD inline void attend(const float* query, Keys keys, int value_offset, int heads, int head_size,
+                             ConstRows bias, float* out, float* scratch) {
   if (keys.empty()) {
     std::fill_n(out, heads * head_size, 0.0f);
   } else if (head_size == 32) {  // A constant size unrolls the inner loops.
@@ -172,6 +169,4 @@ ARDY_SIMD void attend(const float* query, Keys keys, int value_offset, int heads
   }
 }
 
-}  // namespace ardy::cpu::simd
-
-#endif
+}  // namespace ardy::cpu::ARDY_SIMD_SET

@@ -1,0 +1,89 @@
+// The vector operations on x86-64 with AVX-512 and VNNI; avx2.h says what each does.
+#pragma once
+
+#include <immintrin.h>
+
+#include <cstdint>
+#include <cstring>
+
+#include "backends/cpu/kernels/simd.h"
+
+#define ARDY_SIMD_SET avx512
+#define ARDY_SIMD __attribute__((target("avx512f,avx512dq,avx512vnni,fma")))
+
+namespace ardy::cpu::avx512 {
+
+inline constexpr int kLanes = 16;
+inline constexpr int kRegisters = 32;
+
+using Floats = __m512;
+using Ints = std::int32_t __attribute__((vector_size(64)));
+using Bytes = __m512i;
+
+// The intrinsics without a mask make GCC 12 warn of an uninitialised value. This mask compiles to nothing.
+inline constexpr __mmask16 kAll = 0xffff;
+
+ARDY_SIMD_INLINE Floats splat(float value) { return _mm512_set1_ps(value); }
+ARDY_SIMD_INLINE Floats load(const float* source) { return _mm512_loadu_ps(source); }
+ARDY_SIMD_INLINE Floats load(const Half* source) {
+  return _mm512_maskz_cvtph_ps(kAll, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source)));
+}
+ARDY_SIMD_INLINE void store(float* target, Floats value) { _mm512_storeu_ps(target, value); }
+
+ARDY_SIMD_INLINE __mmask16 first_lanes(int count) { return static_cast<__mmask16>((1U << count) - 1); }
+ARDY_SIMD_INLINE Floats load_first(const float* source, int count, float rest) {
+  return _mm512_mask_loadu_ps(splat(rest), first_lanes(count), source);
+}
+ARDY_SIMD_INLINE void store_first(float* target, int count, Floats value) {
+  _mm512_mask_storeu_ps(target, first_lanes(count), value);
+}
+
+ARDY_SIMD_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+ARDY_SIMD_INLINE Floats multiply_subtract(Floats a, Floats b, Floats c) { return _mm512_fnmadd_ps(a, b, c); }
+ARDY_SIMD_INLINE Floats min(Floats a, Floats b) { return _mm512_maskz_min_ps(kAll, a, b); }
+ARDY_SIMD_INLINE Floats max(Floats a, Floats b) { return _mm512_maskz_max_ps(kAll, a, b); }
+ARDY_SIMD_INLINE Floats abs(Floats x) { return _mm512_abs_ps(x); }
+ARDY_SIMD_INLINE Floats low_bits_as_exponent(Floats x) {
+  return _mm512_castsi512_ps(_mm512_maskz_slli_epi32(kAll, _mm512_castps_si512(x), 23));
+}
+
+// Exchanges the lanes that lie kDistance apart.
+template <int kDistance>
+ARDY_SIMD_INLINE Floats swapped(Floats x) {
+  const Ints lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return _mm512_maskz_permutexvar_ps(kAll, reinterpret_cast<__m512i>(lanes ^ kDistance), x);
+}
+ARDY_SIMD_INLINE float sum_lanes(Floats x) {
+  x += swapped<8>(x);
+  x += swapped<4>(x);
+  x += swapped<2>(x);
+  return (x + swapped<1>(x))[0];
+}
+ARDY_SIMD_INLINE float max_lanes(Floats x) {
+  x = max(x, swapped<8>(x));
+  x = max(x, swapped<4>(x));
+  x = max(x, swapped<2>(x));
+  return max(x, swapped<1>(x))[0];
+}
+
+inline constexpr float kLowestCode = 0;
+
+ARDY_SIMD_INLINE void store_codes(std::uint8_t* target, Floats codes) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(target),
+                   _mm512_maskz_cvtusepi32_epi8(kAll, _mm512_maskz_cvtps_epi32(kAll, codes)));
+}
+ARDY_SIMD_INLINE Bytes load(const std::int8_t* source) { return _mm512_loadu_si512(source); }
+ARDY_SIMD_INLINE Bytes splat_codes(const std::uint8_t* source) {
+  std::int32_t four = 0;
+  std::memcpy(&four, source, sizeof four);
+  return _mm512_set1_epi32(four);
+}
+inline constexpr int kQuads = 1;
+ARDY_SIMD_INLINE Ints add_products(Ints sums, const Bytes (&codes)[kQuads], const Bytes (&weights)[kQuads]) {
+  // Around the intrinsic, GCC copies every sum to another register and back.
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(codes[0]), "v"(weights[0]));
+  return sums;
+}
+ARDY_SIMD_INLINE Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
+
+}  // namespace ardy::cpu::avx512
