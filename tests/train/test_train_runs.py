@@ -29,6 +29,7 @@ from ardy_train.training.prompter import Prompter
 from ardy_train.training.run_folder import RunFolder
 from ardy_train.training.vae_objective import vae_losses
 from ardy_train.training.worker import Worker, rehearse, start_worker
+from causal_models import TINY
 from studio_data import CAPTIONS
 from tiny_training import (
     RECIPE,
@@ -72,11 +73,11 @@ def test_a_run_killed_while_saving_resumes_to_the_same_bytes(studio_folder, whol
 
 
 def test_a_fine_tune_resumes_to_the_same_bytes(studio_folder, tiny_folder, tmp_path):
-    whole = train_tiny(studio_folder, tmp_path / "whole", base=tiny_folder)
+    whole = train_tiny(studio_folder, tmp_path / "whole", base=tiny_folder, sizes=TINY)
     with interrupted_at(3):
-        train_tiny(studio_folder, tmp_path / "run", base=tiny_folder)
+        train_tiny(studio_folder, tmp_path / "run", base=tiny_folder, sizes=TINY)
     assert saved_step(tmp_path / "run" / whole.denoiser.name) == 2
-    assert_same_checkpoints(train_tiny(studio_folder, tmp_path / "run", base=tiny_folder), whole)
+    assert_same_checkpoints(train_tiny(studio_folder, tmp_path / "run", base=tiny_folder, sizes=TINY), whole)
 
 
 def test_two_processes_learn_the_same_weights_from_different_batches(studio_folder, tmp_path):
