@@ -13,7 +13,7 @@ import ardy_rt
 from ardy_rt import ArdyError, JointTarget, Trajectory, Waypoint
 
 FRAME = 1 / 20
-TOKEN_SIZE = 48
+TOKEN_SIZE = 64
 
 
 @pytest.fixture

@@ -43,6 +43,7 @@ class Scene:
         constraints = [line] if self.path else []
         return {
             "seed": 0,
+            "nearest": True,  # a model with actions would refuse a random embedding
             "steps": self.steps,
             "history_frames": self.history_frames,
             "constraints": constraints,
