@@ -2,15 +2,15 @@
 
 namespace ardy {
 
-void write_positions(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions) {
+void write_positions(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions, double scale) {
   skeleton.positions_from_world(Vec3::Zero(), pose.world, positions);
   // Rounded once, so that errors do not add up along a limb far from the origin.
-  for (Vec3& joint : positions) joint = (pose.root + joint.cast<double>()).cast<float>();
+  for (Vec3& joint : positions) joint = (scale * (pose.root + joint.cast<double>())).cast<float>();
 }
 
 void write_joints(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions,
-                  std::span<Quat> rotations) {
-  write_positions(skeleton, pose, positions);
+                  std::span<Quat> rotations, double scale) {
+  write_positions(skeleton, pose, positions, scale);
   skeleton.local_from_world(pose.world, rotations);
 }
 

@@ -38,6 +38,7 @@ Crowd::Crowd(std::shared_ptr<const Model> model, const SamplingOptions& sampling
       realtime_(realtime),
       blend_frames_(blend_frames(blend_seconds.value_or(kUsualBlend), info().fps)),
       players_(std::min(model_->pool().threads(), capacity / kMembersPerTask)),
+      bodies_(info().figure.skeleton, players_.threads()),
       planner_(*model_, sampling, capacity, realtime) {
   if (realtime) worker_ = std::thread([this] { work_until_stopped(); });
 }
@@ -106,17 +107,19 @@ void Crowd::extend(ConstraintSet& set, std::vector<Constraint> constraints) cons
   for (Constraint& constraint : constraints) set.add(std::move(constraint));
 }
 
-Crowd::Member Crowd::add(std::vector<Script> scripts) {
+Crowd::Member Crowd::add(std::vector<Script> scripts, std::span<const Body> bodies) {
   Arrival arrival;
-  invite(std::move(scripts), arrival);
+  invite(std::move(scripts), arrival, bodies);
   while (!await(arrival)) {
   }
   return admit(arrival);
 }
 
-void Crowd::invite(std::vector<Script> scripts, Arrival& arrival) {
+void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<const Body> bodies) {
   check_process();
   rethrow_failure();
+  if (!bodies.empty() && bodies.size() != scripts.size()) fail("each newcomer needs one body");
+  for (const Body& body : bodies) bodies_.check(body);
   if (size() + std::ssize(scripts) > capacity_) {
     fail("the crowd is full: it has ", size(), " members and a capacity of ", capacity_);
   }
@@ -140,6 +143,7 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival) {
     channel->orders.constraints = std::make_shared<const ConstraintSet>(constraints);
     arrival.newcomers.push_back({std::move(channel), std::move(timeline), std::move(constraints)});
   }
+  for (size_t index = 0; index < bodies.size(); ++index) arrival.newcomers[index].body = bodies[index];
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& newcomer : arrival.newcomers) {
@@ -168,7 +172,7 @@ bool Crowd::await(const Arrival& arrival) {
 
 Crowd::Member Crowd::admit(Arrival& arrival) {
   const Member first = next_member_;
-  for (auto& [channel, timeline, constraints] : arrival.newcomers) {
+  for (auto& [channel, timeline, constraints, body] : arrival.newcomers) {
     // The crowd may have played on since the invitation.
     const bool late = channel->clock.exchange(time_) != time_;
     constraints.set_clock(time_);
@@ -177,7 +181,7 @@ Crowd::Member Crowd::admit(Arrival& arrival) {
     take_frame(*player);
     player->show(time_);
     if (late && player->constraints().has_any_from(time_)) send_constraints(*player, true);
-    if (!rigs_.empty()) rigged_.emplace_back(rigs_[0], player->pose());
+    bodies_.add(body, player->pose());
     members_.emplace_back(next_member_++, std::move(player));
   }
   arrival.newcomers.clear();
@@ -195,7 +199,7 @@ Player& Crowd::player(Member member) { return *find(member)->second; }
 
 void Crowd::remove(Member member) {
   player(member).channel().gone = true;
-  if (!rigs_.empty()) rigged_.erase(rigged_.begin() + (find(member) - members_.begin()));
+  bodies_.remove(index_of(member));
   members_.erase(find(member));
 }
 
@@ -292,8 +296,7 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   const double turn = heading ? wrapped(*heading - receiver.pose().heading) : 0;
   const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
   receiver.move(move);
-  const auto index = find(member) - members_.begin();
-  if (!rigs_.empty()) rigged_[index].move(rigs_[0], move);
+  bodies_.move(index_of(member), move);
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
   receiver.constraints().forget_before(time_);
   send_constraints(receiver, receiver.constraints().has_any_from(time_));
@@ -333,16 +336,8 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
 void Crowd::show() {
   for_each([&](int index, int worker) {
     members_[index].second->show(time_);
-    if (!rigs_.empty()) rigged_[index].follow(rigs_[worker], at(index).pose());
+    bodies_.follow(index, worker, at(index).pose());
   });
-}
-
-void Crowd::show_on(const Retargeter& retargeter) {
-  if (retargeter.source().names() != info().figure.skeleton.names())
-    fail("the rig was matched to another skeleton than the model's");
-  rigs_.assign(players_.threads(), retargeter);
-  rigged_.clear();
-  for (const auto& member : members_) rigged_.emplace_back(rigs_[0], member.second->pose());
 }
 
 }  // namespace ardy

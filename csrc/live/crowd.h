@@ -5,8 +5,8 @@
 #include <functional>
 #include <thread>
 
-#include "animation/rigged_pose.h"
 #include "base/fork.h"
+#include "live/bodies.h"
 #include "live/planner.h"
 #include "live/player.h"
 
@@ -36,6 +36,7 @@ class Crowd {
       std::shared_ptr<Channel> channel;
       Timeline timeline;
       ConstraintSet constraints;
+      Body body = Body();
     };
 
     Arrival() = default;
@@ -50,11 +51,11 @@ class Crowd {
 
   // Waits for the newcomers' first frames, and returns the first of their consecutive names. A timeline's
   // prompts are given as `set_prompt` would give them, at times that count from now; constraints' times are
-  // always the crowd's.
-  Member add(std::vector<Script> scripts);
+  // always the crowd's. `bodies` has one for each script, or is empty for the model's own.
+  Member add(std::vector<Script> scripts, std::span<const Body> bodies = {});
   // The steps of `add`, for one arrival at a time. `await` waits briefly and says whether the frames are
   // there. In real time, another thread may use the crowd while it waits.
-  void invite(std::vector<Script> scripts, Arrival& arrival);
+  void invite(std::vector<Script> scripts, Arrival& arrival, std::span<const Body> bodies = {});
   bool await(const Arrival& arrival);
   Member admit(Arrival& arrival);
   void remove(Member member);
@@ -79,31 +80,34 @@ class Crowd {
   // it.
   [[nodiscard]] bool lost_in_fork() const { return realtime_ && fork_depth() != fork_depth_; }
 
-  // From now on `skeleton`, `pose` and `root_delta` are those of the retargeter's target, whose source must
-  // be the model's skeleton. Commands stay in the model's metres, which are the rig's divided by its scale.
-  void show_on(const Retargeter& retargeter);
+  // For a `Body`, whose member's `skeleton`, `pose` and `root_delta` are then the retargeter's target's.
+  // Commands stay in the model's metres, which are the member's divided by the rig's scale and by its own.
+  int add_rig(const Retargeter& retargeter) { return bodies_.add_rig(retargeter); }
 
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] const Player& at(int index) const { return *members_[index].second; }
-  [[nodiscard]] const Skeleton& skeleton() const {
-    return rigs_.empty() ? info().figure.skeleton : rigs_[0].target();
-  }
+  [[nodiscard]] const Bodies& bodies() const { return bodies_; }
+  [[nodiscard]] const Skeleton& skeleton(int index) const { return bodies_.skeleton(bodies_[index].rig); }
+  // These two are at a scale of 1.
   [[nodiscard]] const Pose& pose(int index) const {
-    return rigs_.empty() ? at(index).pose() : rigged_[index].pose();
+    const RiggedPose* rigged = bodies_.rigged(index);
+    return rigged != nullptr ? rigged->pose() : at(index).pose();
   }
   [[nodiscard]] const Vec3& root_delta(int index) const {
-    return rigs_.empty() ? at(index).root_delta() : rigged_[index].root_delta();
+    const RiggedPose* rigged = bodies_.rigged(index);
+    return rigged != nullptr ? rigged->root_delta() : at(index).root_delta();
   }
   // Calls `visit(index, worker)` for every member, on several threads if the crowd is large.
   template <class Visit>
   void for_each(const Visit& visit) const {
     players_.for_each(size(), kMembersPerTask, visit);
   }
-  // Throws if the member has left.
+  // Each throws if the member has left.
   [[nodiscard]] Player& player(Member member);
+  [[nodiscard]] int index_of(Member member) { return static_cast<int>(find(member) - members_.begin()); }
 
  private:
   static constexpr int kMembersPerTask = 256;
@@ -136,9 +140,8 @@ class Crowd {
   double time_ = 0;
   Member next_member_ = 0;
   Members members_;
-  std::vector<Retargeter> rigs_;    // none, or a copy for each of the players' threads
-  std::vector<RiggedPose> rigged_;  // one for each member, if there is a rig
-  mutable ThreadPool players_;      // apart from the model's, which the worker keeps busy
+  mutable ThreadPool players_;  // apart from the model's, which the worker keeps busy
+  Bodies bodies_;
   Planner planner_;
 
   std::atomic<bool> woken_ = false;

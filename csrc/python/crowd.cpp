@@ -14,10 +14,10 @@ using Member = Crowd::Member;
 // Lets any Python thread use a crowd. Nobody waits for its lock, or for its worker, while holding the GIL.
 class SharedCrowd {
  public:
-  // `skeleton` is the Python object that poses name as theirs.
+  // `skeleton` is the model's, as the Python object that poses name as theirs.
   SharedCrowd(std::shared_ptr<Model> model, const Settings& settings, int capacity, bool realtime,
               std::optional<double> blend_seconds, py::object skeleton)
-      : model_(std::move(model)), realtime_(realtime), skeleton_(std::move(skeleton)) {
+      : model_(std::move(model)), realtime_(realtime), skeletons_{std::move(skeleton)} {
     std::unique_ptr<Crowd> crowd;
     {
       const WithoutGil released;
@@ -63,8 +63,16 @@ class SharedCrowd {
     });
   }
 
+  int add_rig(const Retargeter& retargeter, const py::object& skeleton) {
+    return briefly([&](Crowd& crowd) {
+      const int rig = crowd.add_rig(retargeter);
+      skeletons_.push_back(skeleton);
+      return rig;
+    });
+  }
+
   // For one thread at a time.
-  Member add(const std::vector<const Settings*>& newcomers) {
+  Member add(const std::vector<const Settings*>& newcomers, const std::vector<Body>& bodies) {
     const std::shared_ptr<Crowd> kept = open_crowd();
     std::vector<Script> scripts;
     scripts.reserve(newcomers.size());
@@ -74,7 +82,7 @@ class SharedCrowd {
       const WithoutGil released;
       for (SignalCheck signals; !crowd.await(arrival);) signals();
     };
-    briefly([&](Crowd& crowd) { crowd.invite(std::move(scripts), arrival); });
+    briefly([&](Crowd& crowd) { crowd.invite(std::move(scripts), arrival, bodies); });
     // In real time the worker generates, and other threads may play meanwhile.
     realtime_ ? await(*kept) : briefly(await);
     return briefly([&](Crowd& crowd) { return crowd.admit(arrival); });
@@ -96,9 +104,7 @@ class SharedCrowd {
         const WithoutGil released;
         crowd.advance(seconds, SignalCheck());
       }
-      auto& poses = out.cast<Kind&>();
-      poses.skeleton = skeleton_;
-      copy_poses(crowd, poses);
+      copy_poses(crowd, skeletons_, out.cast<Kind&>());
     });
     return out;
   }
@@ -121,7 +127,7 @@ class SharedCrowd {
 
   std::shared_ptr<Model> model_;
   bool realtime_;
-  py::object skeleton_;
+  std::vector<py::object> skeletons_;  // the model's, and then each rig's
   int fork_depth_ = fork_depth();
   std::recursive_timed_mutex mutex_;  // a signal's handler may use the crowd whose call it interrupts
   std::shared_ptr<Crowd> crowd_;      // copied and dropped only with the GIL
@@ -163,17 +169,19 @@ void shift_member(Crowd& crowd, Member member, Pair offset) {
 
 void bind_crowd(py::module_& module) {
   const py::arg member("member");
+  py::class_<Body>(module, "Body")
+      .def(py::init<int, double>(), py::arg("rig"), py::arg("scale"))
+      .def_readonly("scale", &Body::scale);
   py::class_<SharedCrowd>(module, "Crowd")
       .def(py::init<std::shared_ptr<Model>, const Settings&, int, bool, std::optional<double>, py::object>(),
            py::arg("model"), py::arg("settings"), py::arg("capacity"), py::arg("realtime"),
            py::arg("blend_seconds"), py::arg("skeleton"))
       .def("close", &SharedCrowd::close)
       .def("stop_worker", &SharedCrowd::stop_worker)
-      .def("add", &SharedCrowd::add, py::arg("newcomers"))
+      .def("add", &SharedCrowd::add, py::arg("newcomers"), py::arg("bodies"))
       .def("advance", &SharedCrowd::advance<Poses>, py::arg("dt"), py::arg("out"))
       .def("advance_alone", &SharedCrowd::advance<LivePose>, py::arg("dt"), py::arg("out"))
-      .def("show_on", shared(+[](Crowd& crowd, const Retargeter& rig) { crowd.show_on(rig); }),
-           py::arg("rig"))
+      .def("add_rig", &SharedCrowd::add_rig, py::arg("retargeter"), py::arg("skeleton"))
       .def("time", shared(+[](Crowd& crowd) { return crowd.time(); }))
       .def("remove", shared(+[](Crowd& crowd, Member who) { crowd.remove(who); }), member)
       .def("underruns", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).underruns(); }),

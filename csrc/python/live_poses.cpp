@@ -20,10 +20,29 @@ Value* fitted(py::object& field, std::span<const py::ssize_t> shape) {
   return array.mutable_data();
 }
 
+// Returns the most joints that a member has. An empty crowd goes by its first rig.
+int name_skeletons(const Crowd& crowd, std::span<const py::object> skeletons, PoseFields& out) {
+  const Bodies& bodies = crowd.bodies();
+  const bool has_rigs = skeletons.size() > 1;
+  const int first = crowd.size() > 0 ? bodies[0].rig : has_rigs ? 0 : Body::kModels;
+  int joints = bodies.skeleton(first).size();
+  bool differ = false;
+  for (int index = 1; has_rigs && index < crowd.size(); ++index) differ |= bodies[index].rig != first;
+  out.skeleton = skeletons[first + 1];
+  if (!differ) return joints;
+  py::tuple each(crowd.size());
+  for (int index = 0; index < crowd.size(); ++index) {
+    each[index] = skeletons[bodies[index].rig + 1];
+    joints = std::max(joints, crowd.skeleton(index).size());
+  }
+  out.skeleton = each;
+  return joints;
+}
+
 // All but the angles. With `alone`, the arrays have no axis for members.
-void copy_arrays(const Crowd& crowd, PoseFields& out, bool alone) {
+void copy_arrays(const Crowd& crowd, std::span<const py::object> skeletons, PoseFields& out, bool alone) {
   const py::ssize_t members = crowd.size();
-  const py::ssize_t joints = crowd.skeleton().size();
+  const py::ssize_t joints = name_skeletons(crowd, skeletons, out);
   const auto shape = [alone](const auto& sizes) { return std::span(sizes).subspan(alone ? 1 : 0); };
   using Two = std::array<py::ssize_t, 2>;
   using Three = std::array<py::ssize_t, 3>;
@@ -33,10 +52,16 @@ void copy_arrays(const Crowd& crowd, PoseFields& out, bool alone) {
   auto* root_deltas = reinterpret_cast<Vec3*>(fitted<float>(out.root_delta, shape(Two{members, 3})));
   crowd.for_each([&](int index, int /*worker*/) {
     const Pose& pose = crowd.pose(index);
-    write_joints(crowd.skeleton(), pose, {positions + index * joints, pose.world.size()},
-                 {rotations + index * joints, pose.world.size()});
+    const std::span places(positions + index * joints, joints);
+    const std::span turns(rotations + index * joints, joints);
+    const size_t own = pose.world.size();
+    const double scale = crowd.bodies()[index].scale;
+    write_joints(crowd.skeleton(index), pose, places.first(own), turns.first(own), scale);
+    // Spare joints sit at the root, where they spoil no bounding box.
+    std::ranges::fill(places.subspan(own), places[0]);
+    std::ranges::fill(turns.subspan(own), Quat::Identity());
     std::ranges::copy(pose.contacts, contacts + py::ssize_t{index} * kContacts);
-    root_deltas[index] = crowd.root_delta(index);
+    root_deltas[index] = static_cast<float>(scale) * crowd.root_delta(index);
   });
 }
 
@@ -64,7 +89,12 @@ py::class_<Kind> bind_fields(py::module_& module, const char* name) {
   return py::class_<Kind>(module, name)
       .def(py::init(&made_of<Kind>), py::arg("skeleton"), py::arg("positions"), py::arg("rotations"),
            py::arg("contacts"), py::arg("heading"), py::arg("root_delta"), py::arg("heading_delta"))
-      .def_readonly("skeleton", &Kind::skeleton)
+      .def_property_readonly("skeleton",
+                             [](const Kind& self) {
+                               if (py::isinstance<py::tuple>(self.skeleton))
+                                 fail("these members are on different rigs: poses[i].skeleton is member i's");
+                               return self.skeleton;
+                             })
       .def_readonly("positions", &Kind::positions)
       .def_readonly("rotations", &Kind::rotations)
       .def_readonly("contacts", &Kind::contacts)
@@ -80,21 +110,23 @@ py::class_<Kind> bind_fields(py::module_& module, const char* name) {
 
 LivePose one_member(const Poses& all, py::ssize_t index) {
   const auto row = [index](const py::object& field) -> py::object { return field[py::int_(index)]; };
-  return made_of<LivePose>(all.skeleton, row(all.positions), row(all.rotations), row(all.contacts),
+  const py::object skeleton = py::isinstance<py::tuple>(all.skeleton) ? row(all.skeleton) : all.skeleton;
+  const py::slice own(0, static_cast<py::ssize_t>(py::len(skeleton)), 1);
+  return made_of<LivePose>(skeleton, row(all.positions)[own], row(all.rotations)[own], row(all.contacts),
                            row(all.heading), row(all.root_delta), row(all.heading_delta));
 }
 
 }  // namespace
 
-void copy_poses(const Crowd& crowd, LivePose& out) {
+void copy_poses(const Crowd& crowd, std::span<const py::object> skeletons, LivePose& out) {
   if (crowd.size() != 1) fail("a stream has one character, not ", crowd.size());
-  copy_arrays(crowd, out, true);
+  copy_arrays(crowd, skeletons, out, true);
   out.heading = py::float_(crowd.pose(0).heading);
   out.heading_delta = py::float_(crowd.at(0).heading_delta());
 }
 
-void copy_poses(const Crowd& crowd, Poses& out) {
-  copy_arrays(crowd, out, false);
+void copy_poses(const Crowd& crowd, std::span<const py::object> skeletons, Poses& out) {
+  copy_arrays(crowd, skeletons, out, false);
   const std::array<py::ssize_t, 1> shape{crowd.size()};
   auto* headings = fitted<float>(out.heading, shape);
   auto* heading_deltas = fitted<float>(out.heading_delta, shape);
@@ -114,7 +146,7 @@ void bind_live_poses(py::module_& module) {
       .def("__getitem__", &one_member, py::arg("index"))
       .def("__repr__", [](const Poses& self) {
         return py::str("Poses({} members of {} joints)")
-            .format(py::len(self.heading), py::len(self.skeleton));
+            .format(py::len(self.heading), self.positions.attr("shape")[py::int_(1)]);
       });
 }
 

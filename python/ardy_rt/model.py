@@ -160,6 +160,7 @@ class Model:
         *,
         realtime: bool = True,
         rig: Rig | None = None,
+        scale: float = 1.0,
         blend_seconds: float = 0.4,
         **options: Unpack[Options],
     ) -> Stream:
@@ -167,10 +168,12 @@ class Model:
 
         With `realtime` off, `advance` waits for its frames, and the same commands at the same times give the
         same motion. With a `rig`, poses are on `rig.skeleton`, and places and velocities are the rig's.
+        `scale` makes the character that many times as large, and its strides as much longer.
         A command replaces frames that are playing, and the jump to the new ones is eased out over `blend_seconds`.
         """
         return cast(
-            Stream, Crowd(self, 1, prompt, None, None, 1, realtime, rig, options, Stream, blend_seconds)[0]
+            Stream,
+            Crowd(self, 1, prompt, None, None, 1, realtime, rig, scale, options, Stream, blend_seconds)[0],
         )
 
     def crowd(
@@ -182,14 +185,15 @@ class Model:
         headings: ArrayLike | None = None,
         capacity: int | None = None,
         realtime: bool = True,
-        rig: Rig | None = None,
+        rig: Rig | Sequence[Rig | None] | None = None,
+        scale: ArrayLike = 1.0,
         blend_seconds: float = 0.4,
         **options: Unpack[Options],
     ) -> Crowd:
         """`count` live characters, at `positions` [count, 2] and `headings` [count]. Member i has the seed plus i.
 
         `capacity` is the most there will be at once: by default twice `count`, and at least 64 more.
-        `realtime`, `rig` and `blend_seconds` are as in `stream`.
+        The other keywords are as in `stream`, but `rig` and `scale` may also list one for each member.
         """
         return Crowd(
             self,
@@ -200,6 +204,7 @@ class Model:
             capacity,
             realtime,
             rig,
+            scale,
             options,
             blend_seconds=blend_seconds,
         )

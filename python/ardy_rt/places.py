@@ -46,7 +46,11 @@ def scale_start(options: Options, scale: float) -> None:
         options["start"] = ending_at(start, start.root_positions[-1] / scale)
 
 
-def retargeter_to(rig: Rig, skeleton: Skeleton) -> _core.Retargeter:
+def as_rig(rig: object) -> Rig:
     if not isinstance(rig, Rig):
         raise ArdyError(f'rig must be a Rig, such as Rig.load("hero.glb"), not {type(rig).__name__}')
-    return make_retargeter(skeleton, rig.skeleton)
+    return rig
+
+
+def retargeter_to(rig: Rig, skeleton: Skeleton) -> _core.Retargeter:
+    return make_retargeter(skeleton, as_rig(rig).skeleton)

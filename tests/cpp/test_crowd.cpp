@@ -47,14 +47,14 @@ TEST_CASE("windows, clean-up and playback allocate nothing") {
 
 TEST_CASE("showing a crowd on a rig allocates nothing, and the same skeleton changes nothing") {
   Crowd crowd = make_crowd(2, false);
-  crowd.add(std::vector<Script>(2));
   const Figure& figure = crowd.info().figure;
   RetargetMap map;
   for (int joint = 0; joint < figure.skeleton.size(); ++joint) map.source_joints.push_back(joint);
   map.source_stance = map.target_stance = std::vector<Quat>(figure.skeleton.size(), Quat::Identity());
   map.ankles = {figure.feet[0], figure.feet[2]};
   map.soles.emplace();
-  crowd.show_on({figure.skeleton, figure.skeleton, map});
+  crowd.add(std::vector<Script>(2),
+            std::array{Body{}, Body{crowd.add_rig({figure.skeleton, figure.skeleton, map})}});
   crowd.steer(1, Steering{{1, 0}, 0.5});
   crowd.advance(0.5);
   const int before = allocations;

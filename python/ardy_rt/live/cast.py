@@ -1,7 +1,7 @@
-"""What the members of one crowd share."""
+"""What a member of a crowd is played by, and who it is shown as."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -48,14 +48,15 @@ class LiveModel(Protocol):
 class Cast:
     """New prompts are encoded on `encoder`, or at once if there is none.
 
-    A metre of the model's travel is `scale` metres of the rig's.
+    A metre of the model's travel is `scale` metres of the member's, given its rig and the scale of its `body`.
     """
 
     model: LiveModel
     native: _core.Crowd
     encoder: Background | None
-    rig: Rig | None
-    scale: float
+    rig: Rig | None = None
+    scale: float = 1.0
+    body: _core.Body = field(default_factory=lambda: _core.Body(-1, 1))
 
     def goals(self, constraints: Constraint | Iterable[Constraint] | None) -> list[Goal]:
         return as_goals(for_model(constraints, self.scale), self.model.figure)

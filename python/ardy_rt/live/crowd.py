@@ -6,6 +6,9 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache, partial
+from types import EllipsisType
 from typing import Self, Unpack
 
 import numpy as np
@@ -14,13 +17,16 @@ from numpy.typing import ArrayLike
 from ardy_rt import _core
 from ardy_rt._core import Poses
 from ardy_rt.checks import integer, number, numbers
+from ardy_rt.constraints import Constraint, as_constraints
 from ardy_rt.errors import ArdyError
+from ardy_rt.geometry.goals import Goal
+from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
 from ardy_rt.live.cast import Cast, LiveModel
 from ardy_rt.live.member import Member
 from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, seed_of
-from ardy_rt.places import retargeter_to, scale_start
+from ardy_rt.places import as_rig, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.prompts import Prompt
 
@@ -35,6 +41,10 @@ def _stop_workers() -> None:
         crowd.stop_worker()
 
 
+def _goals(cast: Cast, constraints: Sequence[Constraint], scale: float) -> list[Goal]:
+    return replace(cast, scale=scale).goals(constraints)
+
+
 class Crowd(Sequence[Member]):
     """Made by `Model.crowd`. `crowd[i]` takes a stream's commands, and is row i of what `advance` returns."""
 
@@ -47,7 +57,8 @@ class Crowd(Sequence[Member]):
         headings: ArrayLike | None,
         capacity: int | None,
         realtime: bool,
-        rig: Rig | None,
+        rig: Rig | Sequence[Rig | None] | None,
+        scale: ArrayLike,
         options: Options,
         member_type: type[Member] = Member,
         blend_seconds: float | None = None,
@@ -65,7 +76,13 @@ class Crowd(Sequence[Member]):
             for member, heading in zip(own, numbers("headings", headings, count), strict=True):
                 member["heading"] = heading
         self._model, self._prompt, self._seed = model, prompt, seed_of(options)
-        retargeter = None if rig is None else retargeter_to(rig, model.skeleton)
+        # What is listed by member says nothing of those who join later.
+        rigs, self._rig = (rig, None) if isinstance(rig, list | tuple) else ([rig] * count, rig)
+        if len(rigs) != count:
+            raise ArdyError(f"rig must be one Rig, or list one for each of {count} members, not {len(rigs)}")
+        is_listed = isinstance(scale, list | tuple) or np.ndim(scale) > 0
+        self._scale = 1.0 if is_listed else number("scale", scale)
+        scales = numbers("scale", scale, count).tolist() if is_listed else [self._scale] * count
         self._options, self._member_type = options, member_type
         self._members: list[Member] = []
         self._joinings = 0
@@ -79,23 +96,35 @@ class Crowd(Sequence[Member]):
             capacity,
             bool(realtime),
             blend_seconds=None if blend_seconds is None else number("blend_seconds", blend_seconds),
-            skeleton=model.skeleton if rig is None else rig.skeleton,
+            skeleton=model.skeleton,
         )
         _open_crowds.add(self._native)
-        if retargeter is not None:
-            self._native.show_on(retargeter)
-        scale = 1.0 if retargeter is None else retargeter.scale
-        self._cast = Cast(model, self._native, Background() if realtime else None, rig, scale)
-        self._goals = self._cast.goals(options.get("constraints"))
-        self._join(prompt, own)
+        self._cast = Cast(model, self._native, Background() if realtime else None)
+        self._rigs: dict[Rig | None, tuple[int, float]] = {None: (-1, 1.0)}  # each one's number and scale
+        self._scales: Doubles | None = None  # each member's metres in one of the model's, once asked for
+        constraints = as_constraints(options.get("constraints"))
+        self._goals_by_scale = lru_cache(maxsize=8)(partial(_goals, self._cast, constraints))
+        self._goals_by_scale(self._cast_as(self._rig, self._scale).scale)  # an empty crowd checks them too
+        self._join(prompt, own, [self._cast_as(*each) for each in zip(rigs, scales, strict=True)])
 
-    def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions]) -> None:
+    def _cast_as(self, rig: object, scale: float) -> Cast:
+        if rig is not None:
+            rig = as_rig(rig)
+            if rig not in self._rigs:
+                retargeter = retargeter_to(rig, self._model.skeleton)
+                self._rigs[rig] = self._native.add_rig(retargeter, rig.skeleton), retargeter.scale
+        index, stride = self._rigs[rig]
+        return replace(self._cast, rig=rig, scale=stride * scale, body=_core.Body(index, scale))
+
+    def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions], casts: list[Cast]) -> None:
         timeline, now = as_timeline(prompt), self.time
         settings, goals, nearest = [], [], []
-        # At the start nothing is over, so the core gets to refuse times that are missing or negative.
-        shared = [goal for goal in self._goals if now == 0 or (goal.times >= now).any()]
-        for number_joined, own in enumerate(newcomers, self._joinings):
-            goals.append(self._cast.goals(own["constraints"]) if "constraints" in own else shared)
+        for number_joined, (own, cast) in enumerate(zip(newcomers, casts, strict=True), self._joinings):
+            # At the start nothing is over, so the core gets to refuse times that are missing or negative.
+            shared = [
+                goal for goal in self._goals_by_scale(cast.scale) if now == 0 or (goal.times >= now).any()
+            ]
+            goals.append(cast.goals(own["constraints"]) if "constraints" in own else shared)
             options = self._options.copy()
             if own.keys() & {"position", "heading"}:
                 options["start"] = None
@@ -103,14 +132,15 @@ class Crowd(Sequence[Member]):
                 options["position"] = options["heading"] = None
             options["seed"] = (self._seed + number_joined) % 2**63
             options.update(own)  # type: ignore[typeddict-item]
-            scale_start(options, self._cast.scale)
+            scale_start(options, cast.scale)
             nearest.append(bool(options.get("nearest")))
             settings.append(self._model.settings(options, timeline, goals[-1], live=True, now=now))
         # The core names its members as they are counted here.
-        named = list(enumerate(zip(goals, nearest, strict=True), self._joinings))
+        named = list(enumerate(zip(casts, zip(goals, nearest, strict=True), strict=True), self._joinings))
         try:
-            self._native.add(settings)
-            self._members += [self._member_type(self._cast, name, timeline, *its) for name, its in named]
+            self._native.add(settings, [cast.body for cast in casts])
+            self._members += [self._member_type(cast, name, timeline, *its) for name, (cast, its) in named]
+            self._scales = None
             self._joinings += len(named)
         except BaseException:
             # Ctrl-C may have come just after the core took them in.
@@ -120,11 +150,24 @@ class Crowd(Sequence[Member]):
                     self._joinings += 1
             raise
 
-    def add(self, prompt: Prompt | Timeline = None, **options: Unpack[CharacterOptions]) -> Member:
-        """A new last member, with the crowd's prompt and options unless given others. Waits for its first frames."""
+    def add(
+        self,
+        prompt: Prompt | Timeline = None,
+        *,
+        rig: Rig | EllipsisType | None = ...,
+        scale: float | None = None,
+        **options: Unpack[CharacterOptions],
+    ) -> Member:
+        """A new last member. It has the crowd's prompt, rig, scale and options unless given others.
+
+        `rig=None` is the model's own skeleton. Waits for the member's first frames.
+        """
         check_names(options, CharacterOptions)
         with self._joining_locks.setdefault(os.getpid(), threading.RLock()):
-            self._join(self._prompt if prompt is None else prompt, [options])
+            cast = self._cast_as(
+                self._rig if rig is ... else rig, self._scale if scale is None else number("scale", scale)
+            )
+            self._join(self._prompt if prompt is None else prompt, [options], [cast])
             return self._members[-1]
 
     def remove(self, member: Member) -> None:
@@ -134,13 +177,22 @@ class Crowd(Sequence[Member]):
         self._underruns_of_the_departed += member.underruns
         self._native.remove(member._name)
         self._members.remove(member)
+        self._scales = None
+
+    def _member_scales(self) -> Doubles:
+        if (scales := self._scales) is None:
+            scales = self._scales = np.array([member._cast.scale for member in self])
+        return scales
 
     def steer(self, velocities: ArrayLike | None, facings: ArrayLike | None = None) -> None:
         """`Member.steer` for everyone: `velocities` [N, 2], and `facings` as headings [N] or directions [N, 2]."""
         if velocities is None and facings is not None:
             raise ArdyError("facings need velocities; (0, 0) turns on the spot")
         if velocities is not None:
-            velocities = numbers("velocities (x, z)", velocities, len(self), 2) / self._cast.scale
+            velocities = (
+                numbers("velocities (x, z)", velocities, len(scales := self._member_scales()), 2)
+                / scales[:, None]
+            )
         if facings is not None and np.ndim(facings) == 2:
             x, z = numbers("facing directions (x, z)", facings, len(self), 2).T
             facings = np.where((x != 0) | (z != 0), np.arctan2(x, z), np.nan)

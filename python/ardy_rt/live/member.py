@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count, groupby, pairwise
 
 import numpy as np
@@ -17,6 +18,7 @@ from ardy_rt.geometry.goals import Goal
 from ardy_rt.live.cast import Cast
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
+from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.plan import Plan, scheduled
 from ardy_rt.text.prompts import Prompt
 
@@ -65,6 +67,16 @@ class Member:
     def time(self) -> float:
         """Seconds played: the sum of every `dt`. Constraints' times are on this clock."""
         return self._native.time()
+
+    @property
+    def rig(self) -> Rig | None:
+        """The character that its poses are on, or None for the model's skeleton."""
+        return self._cast.rig
+
+    @property
+    def scale(self) -> float:
+        """How many times as large as that character it is."""
+        return self._cast.body.scale
 
     @property
     def underruns(self) -> int:
@@ -187,8 +199,12 @@ class Member:
         self._recording = True
 
     def stop_recording(self) -> Motion:
-        """The frames since `start_recording`, with the errors of the constraints in force during them."""
+        """The frames since `start_recording`, with the errors of the constraints in force during them.
+
+        They are at a scale of 1, which is what fits the rig's file.
+        """
         start, arrays = self._native.stop_recording(self._name)
         text = self._caption_between(start, start + (len(arrays[0]) - 1) / self._cast.model.fps)
         self._recording = False
-        return self._cast.model.motion_from(arrays, text, self._goals, start, self._cast.rig)
+        goals = [replace(goal, scale=goal.scale / self.scale) for goal in self._goals]
+        return self._cast.model.motion_from(arrays, text, goals, start, self._cast.rig)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+
+#include "animation/rigged_pose.h"
+
+namespace ardy {
+
+// Who a live character is shown as.
+struct Body {
+  static constexpr int kModels = -1;
+
+  // Throws if the scale is out of range.
+  explicit Body(int its_rig = kModels, double its_scale = 1);
+
+  int rig;       // what `Bodies::add_rig` returned, or the model's own skeleton
+  double scale;  // of the whole body, and so of its strides
+};
+
+// The bodies of a crowd's members, row by row. Poses are at a scale of 1: whoever writes them out scales
+// them.
+class Bodies {
+ public:
+  // `model` must outlive this. `follow` may be called from `threads` threads at once.
+  Bodies(const Skeleton& model, int threads) : model_(model), threads_(threads) {}
+
+  // Throws unless the retargeter's source is the model's skeleton.
+  int add_rig(const Retargeter& retargeter);
+  // Throws if `add` could not take it.
+  void check(const Body& body) const;
+
+  // `source` is the member's pose on the model's skeleton.
+  void add(const Body& body, const Pose& source);
+  void remove(int row) { rows_.erase(rows_.begin() + row); }
+  void follow(int row, int thread, const Pose& source) {
+    if (Row& own = rows_[row]; own.rigged) own.rigged->follow(rigs_[own.body.rig][thread], source);
+  }
+  void move(int row, const Placement& placement);
+
+  [[nodiscard]] const Body& operator[](int row) const { return rows_[row].body; }
+  // Null for a member on the model's skeleton.
+  [[nodiscard]] RiggedPose* rigged(int row) const { return rows_[row].rigged.get(); }
+  [[nodiscard]] const Skeleton& skeleton(int rig) const {
+    return rig == Body::kModels ? model_ : rigs_[rig][0].target();
+  }
+
+ private:
+  struct Row {
+    Body body;
+    std::unique_ptr<RiggedPose> rigged;
+  };
+
+  const Skeleton& model_;
+  int threads_;
+  std::vector<std::vector<Retargeter>> rigs_;  // a copy of each for every thread
+  std::vector<Row> rows_;
+};
+
+}  // namespace ardy
