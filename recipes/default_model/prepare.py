@@ -16,10 +16,10 @@ import numpy as np
 from tqdm import tqdm
 
 from ardy_rt import ArdyError
+from ardy_rt.geometry.mirroring import mirrored_caption
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import stretches
 from ardy_train.data.measures import Measures
-from ardy_train.data.mirroring import mirrored_caption
 from ardy_train.humanoid import FPS
 from recipes.default_model.actions import RULES, SETTINGS, UNCAPTIONED
 from recipes.default_model.examples import Example, Row

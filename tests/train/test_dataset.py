@@ -7,10 +7,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ardy_rt import ArdyError, Motion
+from ardy_rt.geometry.mirroring import mirrored_caption
 from ardy_train.data.captioned import UNCAPTIONED
 from ardy_train.data.corpus import SHORTEST_SPAN, Span
 from ardy_train.data.dataset import DataError, read_dataset
-from ardy_train.data.mirroring import mirrored_caption
 from ardy_train.data.splicing import Splicer
 from ardy_train.data.takes import resampled
 from studio_data import CAPTIONS

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ardy_rt.geometry.mirroring import mirrored_caption
 from ardy_train.data.caption_table import CaptionRow
 from ardy_train.data.clip import Clip
 from ardy_train.data.corpus import SHORTEST_SPAN, Action, Corpus, Kind, Span, stretches
 from ardy_train.data.kinds import measured_kind
-from ardy_train.data.mirroring import mirrored_caption
 from ardy_train.data.takes import held_to
 from ardy_train.humanoid import FPS
 

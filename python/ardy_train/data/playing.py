@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ardy_rt.geometry.blending import inertialised, inertialised_rotations
 from ardy_rt.geometry.skeleton import Floats
-from ardy_train.data.blending import inertialised, inertialised_rotations
 from ardy_train.data.clip import Clip, smooth, to_heading_frame, turned
 from ardy_train.data.cutting import LONGEST_BLEND, Cut
 from ardy_train.data.library import Library
