@@ -59,6 +59,8 @@ void blend_poses(const Pose& from, const Pose& to, float share, Pose& out) {
   }
   out.heading = static_cast<float>(wrapped(from.heading + share * wrapped(to.heading - from.heading)));
   out.root = from.root + static_cast<double>(share) * (to.root - from.root);
+  for (const int side : {0, 1})
+    out.hands[side] = from.hands[side] + std::min(share, 1.0F) * (to.hands[side] - from.hands[side]);
   out.contacts = share < 0.5F ? from.contacts : to.contacts;
 }
 

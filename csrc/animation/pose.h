@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "animation/hands.h"
 #include "animation/skeleton.h"
 
 namespace ardy {
@@ -26,6 +27,7 @@ struct Pose {
   Place root = Place::Zero();
   float heading = 0;  // from -pi to pi
   std::array<bool, kContacts> contacts{};
+  Hands hands = curls_of(HandShapes{});
   std::vector<Quat> world;  // each joint's rotation in world axes
 };
 

@@ -26,6 +26,11 @@ void check_map(const Skeleton& source, const Skeleton& target, const RetargetMap
     if (std::min(twist.joint, twist.wrist) <= 0 || std::max(twist.joint, twist.wrist) >= target.size())
       fail("retargeting names a twist joint that is missing");
   }
+  for (const Knuckle& knuckle : map.knuckles) {
+    if (knuckle.joint <= 0 || knuckle.joint >= target.size() || knuckle.side < 0 || knuckle.side > 1 ||
+        knuckle.curl < 0 || knuckle.curl > 2)
+      fail("retargeting names a finger that is missing");
+  }
 }
 
 }  // namespace
@@ -35,6 +40,7 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
       target_(std::move(target)),
       map_(std::move(map)),
       standing_(target_.size()),
+      following_(map_.target_stance),
       corrections_(target_.size(), Quat::Identity()),
       source_positions_(source_.size()),
       source_world_(source_.size()),
@@ -103,6 +109,15 @@ void Retargeter::align_limb(const Limb& limb) {
   }
 }
 
+void Retargeter::curl_fingers(const Hands& hands) {
+  for (const Knuckle& knuckle : map_.knuckles) {
+    const float curl = std::clamp(hands[knuckle.side][knuckle.curl], 0.0F, 1.0F);
+    const float toward = std::copysign(curl, knuckle.straight.dot(knuckle.fist));
+    following_[knuckle.joint] =
+        Quat((1 - curl) * knuckle.straight.coeffs() + toward * knuckle.fist.coeffs()).normalized();
+  }
+}
+
 void Retargeter::turn_followers() {
   auto twist = map_.twists.begin();
   for (int joint = 1; joint < target_.size(); ++joint) {
@@ -115,7 +130,7 @@ void Retargeter::turn_followers() {
       target_world_[joint] = turn_of(parent) * share * standing_[joint];
       ++twist;
     } else if (map_.source_joints[joint] < 0) {
-      target_world_[joint] = target_world_[parent] * map_.target_stance[joint];
+      target_world_[joint] = target_world_[parent] * following_[joint];
     }
   }
 }
@@ -159,8 +174,9 @@ Vec3 Retargeter::solve(const Ground& origin, Footprints& prints) {
   return root;
 }
 
-Vec3 Retargeter::apply(std::span<const Vec3> positions, std::span<const Quat> world, Footprints& prints,
-                       std::span<Quat> target_local) {
+Vec3 Retargeter::apply(std::span<const Vec3> positions, std::span<const Quat> world, const Hands& hands,
+                       Footprints& prints, std::span<Quat> target_local) {
+  curl_fingers(hands);
   std::ranges::copy(positions, source_positions_.begin());
   std::ranges::copy(world, source_world_.begin());
   Vec3 root = solve(Ground::Zero(), prints);
@@ -169,12 +185,14 @@ Vec3 Retargeter::apply(std::span<const Vec3> positions, std::span<const Quat> wo
 }
 
 void Retargeter::apply(const Pose& source, Footprints& prints, Pose& target) {
+  curl_fingers(source.hands);
   std::ranges::copy(source.world, source_world_.begin());
   source_.positions_from_world({0, static_cast<float>(source.root.y()), 0}, source_world_, source_positions_);
   const Ground origin = static_cast<double>(scale_) * ground_of(source.root);
   target.root = Place(origin.x(), 0, origin.y()) + solve(origin, prints).cast<double>();
   target.heading = source.heading;
   target.contacts = source.contacts;
+  target.hands = source.hands;
   std::ranges::copy(target_world_, target.world.begin());
 }
 

@@ -18,6 +18,14 @@ struct Twist {
   float share = 0;
 };
 
+// A joint of a finger, with its local rotations at a curl of 0 and of 1.
+struct Knuckle {
+  int joint = 0;
+  int side = 0;
+  int curl = 0;  // which of that hand's three it follows
+  Quat straight, fist;
+};
+
 // How a target skeleton relates to a source skeleton. Pairs are left, right.
 struct RetargetMap {
   // For each target joint, the source joint that drives it, or -1 to follow its parent.
@@ -29,6 +37,7 @@ struct RetargetMap {
   // The target's. The two driven bones above each take the direction of the source's.
   std::array<int, 2> ankles{};
   std::vector<Twist> twists;
+  std::vector<Knuckle> knuckles;
   // The source's feet, in its own units, and the target's. Without them, the target's ankles go exactly where
   // the source's are, and the floor is not looked after.
   std::optional<std::array<std::array<Sole, 2>, 2>> soles;
@@ -49,8 +58,8 @@ class Retargeter {
 
   // From the source's world positions and world rotations. Writes the target's local rotations and returns
   // its root position.
-  Vec3 apply(std::span<const Vec3> positions, std::span<const Quat> world, Footprints& prints,
-             std::span<Quat> target_local);
+  Vec3 apply(std::span<const Vec3> positions, std::span<const Quat> world, const Hands& hands,
+             Footprints& prints, std::span<Quat> target_local);
   void apply(const Pose& source, Footprints& prints, Pose& target);
 
  private:
@@ -60,6 +69,7 @@ class Retargeter {
   [[nodiscard]] Vec3 source_position(int target_joint) const;
   // How a target joint is turned from its stance, in world axes.
   [[nodiscard]] Quat turn_of(int joint) const { return target_world_[joint] * standing_[joint].conjugate(); }
+  void curl_fingers(const Hands& hands);
   void turn_followers();
   Vec3 plant_feet(const Ground& origin, const Vec3& root, Footprints& prints);
   // From the source's positions, which count from `origin`, and world rotations. Returns the root's position.
@@ -72,6 +82,7 @@ class Retargeter {
   std::array<Limb, 2> legs_{};
   std::optional<Footing> footing_;
   std::vector<Quat> standing_;     // the target's world rotations in its stance
+  std::vector<Quat> following_;    // the local rotations of the joints that follow their parents
   std::vector<Quat> corrections_;  // target world rotation = source world rotation * correction
   std::vector<Vec3> source_positions_;
   std::vector<Quat> source_world_;

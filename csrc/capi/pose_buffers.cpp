@@ -7,7 +7,8 @@
 namespace ardy::capi {
 
 PoseBuffers::PoseBuffers(const Figure& figure, const ardy_poses* given, std::int64_t rows)
-    : figure_(figure), buffers_(read_struct(required(given, "poses"), "ardy_poses")) {
+    : figure_(figure),
+      buffers_(read_struct(required(given, "poses"), "ardy_poses", offsetof(ardy_poses, hands))) {
   if (buffers_.joints != figure.skeleton.size()) {
     fail("the pose buffers are for ", buffers_.joints, " joints, but the model has ", figure.skeleton.size());
   }
@@ -25,6 +26,7 @@ void PoseBuffers::write(std::int64_t row, const Pose& pose) const {
   if (out.contacts != nullptr)
     std::copy(pose.contacts.begin(), pose.contacts.end(), out.contacts + kContacts * row);
   if (out.heading != nullptr) out.heading[row] = pose.heading;
+  if (out.hands != nullptr) std::ranges::copy(pose.hands, reinterpret_cast<Vec3*>(out.hands) + 2 * row);
 }
 
 void PoseBuffers::write(std::int64_t row, const Player& player) const {

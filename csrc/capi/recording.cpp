@@ -1,3 +1,4 @@
+#include "animation/loop.h"
 #include "capi/handles.h"
 #include "capi/pose_buffers.h"
 
@@ -34,6 +35,22 @@ ardy_status ardy_recording_read(const ardy_recording* recording, const ardy_pose
     if (buffers.has_deltas()) fail("a recording has no root_delta or heading_delta: leave them NULL");
     std::int64_t row = 0;
     for (const Pose& pose : frames) buffers.write(row++, pose);
+  });
+}
+
+ardy_status ardy_recording_loop(const ardy_recording* recording, double seconds, ardy_recording** loop) {
+  return created(loop, "loop", [&] {
+    auto handle = std::make_unique<ardy_recording>();
+    handle->loaded = required(recording, "recording")->loaded;
+    const ModelInfo& info = handle->loaded->info();
+    std::vector<Pose> all(recording->recording.frames.begin(), recording->recording.frames.end());
+    const Cycles cycles = seconds == 0 ? Cycles{0, static_cast<int>(all.size()) - 1}
+                                       : find_cycles(info.figure.skeleton, all, info.fps, seconds);
+    const std::span frames = std::span(all).subspan(cycles.first, cycles.steps + 1);
+    close_loop(info.figure.skeleton, legs_of(info.figure), info.fps, frames);
+    handle->recording.seconds = recording->recording.seconds + static_cast<double>(cycles.first) / info.fps;
+    handle->recording.frames.assign(frames.begin(), frames.end());
+    return handle;
   });
 }
 

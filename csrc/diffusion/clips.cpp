@@ -25,6 +25,7 @@ struct Sample {
   std::vector<Pose> window;
   FrameRing made;
   Cleanup cleanup;
+  HandEasing hands;
   Pose finished;
   PromptStick stick;
 };
@@ -90,6 +91,7 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
     job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
       Sample& sample = batch[character];
       if (prompt.kept < info.window_tokens) generator.rewind(character, made / info.frames_per_token);
+      shape_hands(info, requests[character]);
       sample.made.write(first, std::span(sample.window).first(made - first));
       for (Frame frame = sent; frame < ready; ++frame) {
         sample.finished = sample.made[frame];
@@ -98,6 +100,7 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
           sample.cleanup.apply(job.constraints, frame,
                                moment && *moment < made ? &sample.made[*moment] : nullptr, sample.finished);
         }
+        sample.hands.apply(sample.finished.hands, info.fps);
         job.sink(first_sample + character, frame, sample.finished);
       }
     });

@@ -27,6 +27,12 @@ std::unique_ptr<Generator> Model::generator(const GeneratorOptions& options) con
   return make_generator(options);
 }
 
+void shape_hands(const ModelInfo& info, const WindowRequest& request) {
+  const Action* action = info.actions().find(request.text);
+  const Hands hands = curls_of(action != nullptr ? action->hands : HandShapes{});
+  for (Pose& pose : request.frames) pose.hands = hands;
+}
+
 void check_start(const ModelInfo& info, const Start& start) {
   check_place("the position", start.position);
   check_heading("the heading", start.heading);

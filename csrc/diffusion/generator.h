@@ -123,6 +123,9 @@ class Model {
   Batching batching_;
 };
 
+// Gives a window's frames the curls that its action asks for, which are yet to be eased.
+void shape_hands(const ModelInfo& info, const WindowRequest& request);
+
 // Each throws, naming the value, if a generator must not be given it.
 void check_start(const ModelInfo& info, const Start& start);
 void check_text(const ModelInfo& info, std::span<const float> text);

@@ -122,6 +122,7 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
 void Planner::accept(Character& character, const WindowRequest& request) {
   Plan& plan = character.plan;
   const int frames = character.kept * info_.frames_per_token;
+  shape_hands(info_, request);
   plan.frames.write(plan.end, request.frames.first(frames));
   plan.end += frames;
   if (character.kept < info_.window_tokens)

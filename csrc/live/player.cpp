@@ -92,6 +92,7 @@ void Player::take_frame() {
   seam_.relax(blend_left_);
   blend_left_ = std::max(blend_left_ - 1, 1);
   seam_.apply(after_);
+  hands_.apply(after_.hands, info_.fps);
   if (channel_->script.cleans_up(info_)) {
     const auto moment = Cleanup::next_moment(constraints_, frame);
     const Pose* at_moment = nullptr;

@@ -84,6 +84,7 @@ class Player {
   int blend_frames_;
   int blend_left_ = 1;  // frames until the seam is gone
   Cleanup cleanup_;
+  HandEasing hands_;
   std::optional<Recording> recording_;
 };
 

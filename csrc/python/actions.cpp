@@ -17,10 +17,20 @@ void bind_actions(py::module_& module) {
       .def_readonly("while_moving", &Action::while_moving)
       .def_readonly("in_place", &Action::in_place)
       .def_readonly("speed", &Action::speed)
+      .def_property_readonly("hands",
+                             [](const Action& action) {
+                               const auto name = [](HandShape shape) {
+                                 return kHandShapeNames.at(static_cast<size_t>(shape));
+                               };
+                               return std::pair(name(action.hands[0]), name(action.hands[1]));
+                             })
       .def_readonly("wordings", &Action::wordings)
       .def_property_readonly("code", [](const Action& action) {
         return py::array_t<float>(std::ssize(action.code), action.code.data());
       });
+  module.attr("HAND_SHAPES") = kHandShapeNames;
+  const Vec3 relaxed = curls_of(HandShape::kRelaxed);
+  module.attr("RELAXED_HAND") = std::array{relaxed.x(), relaxed.y(), relaxed.z()};
   py::class_<Match>(module, "Match")
       .def_readonly("understood", &Match::understood)
       .def_readonly("score", &Match::score)

@@ -115,8 +115,7 @@ class SharedCrowd {
     PoseArrays arrays(model_->info().figure.skeleton, std::ssize(recording->frames));
     py::ssize_t index = 0;
     for (const Pose& pose : recording->frames) arrays.write(index++, pose);
-    return py::make_tuple(recording->seconds, py::make_tuple(arrays.positions, arrays.rotations,
-                                                             arrays.contacts, arrays.headings));
+    return py::make_tuple(recording->seconds, arrays.all());
   }
 
  private:

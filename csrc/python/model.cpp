@@ -27,7 +27,7 @@ py::tuple generate(const Model& model, const Settings& settings, Frame frames, i
           });
         });
   }
-  return py::make_tuple(arrays.positions, arrays.rotations, arrays.contacts, arrays.headings);
+  return arrays.all();
 }
 
 py::dict describe(const Model& model) {

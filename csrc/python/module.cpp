@@ -19,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   });
   ardy::bindings::bind_skeleton(module);
   ardy::bindings::bind_retargeter(module);
+  ardy::bindings::bind_editing(module);
   ardy::bindings::bind_constraint(module);
   ardy::bindings::bind_settings(module);
   ardy::bindings::bind_live_poses(module);

@@ -9,12 +9,14 @@ PoseArrays::PoseArrays(const Skeleton& skeleton, py::ssize_t count)
       rotations({count, py::ssize_t{skeleton.size()}, py::ssize_t{4}}),
       contacts({count, py::ssize_t{kContacts}}),
       headings(count),
+      hands({count, py::ssize_t{2}, py::ssize_t{3}}),
       skeleton_(skeleton) {}
 
 void PoseArrays::write(py::ssize_t index, const Pose& pose) {
   write_joints(skeleton_, pose, mutable_row<Vec3>(positions, index), mutable_row<Quat>(rotations, index));
   std::copy(pose.contacts.begin(), pose.contacts.end(), contacts.mutable_data() + index * kContacts);
   headings.mutable_data()[index] = pose.heading;
+  std::ranges::copy(pose.hands, mutable_row<Vec3>(hands, index).begin());
 }
 
 std::vector<Pose> read_poses(const Figure& figure, const Floats& root, const Floats& rotations,

@@ -5,15 +5,16 @@
 #include "animation/retarget.h"
 #include "python/arrays.h"
 #include "python/bindings.h"
+#include "python/poses.h"
 
 namespace ardy::bindings {
 namespace {
 
-Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::vector<int> source_joints,
-                           const Floats& source_stance, std::array<int, 2> ankles,
-                           const std::optional<Floats>& target_stance,
-                           const std::vector<std::tuple<int, int, float>>& twists,
-                           const std::optional<Floats>& soles) {
+Retargeter make_retargeter(
+    const Skeleton& source, const Skeleton& target, std::vector<int> source_joints,
+    const Floats& source_stance, std::array<int, 2> ankles, const std::optional<Floats>& target_stance,
+    const std::vector<std::tuple<int, int, float>>& twists, const std::optional<Floats>& soles,
+    const std::vector<std::tuple<int, int, int, std::array<float, 4>, std::array<float, 4>>>& knuckles) {
   require_shape(source_stance, "the source's stance", {source.size(), 4});
   RetargetMap map;
   map.source_joints = std::move(source_joints);
@@ -22,6 +23,8 @@ Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::
       target_stance ? copy_items<Quat>(*target_stance) : std::vector<Quat>(target.size(), Quat::Identity());
   map.ankles = ankles;
   for (const auto& [joint, wrist, share] : twists) map.twists.push_back({joint, wrist, share});
+  for (const auto& [joint, side, curl, straight, fist] : knuckles)
+    map.knuckles.push_back({joint, side, curl, Quat(straight.data()), Quat(fist.data())});
   if (soles) {
     require_shape(*soles, "soles (skeleton, side, toe and height)", {2, 2, 4});
     auto& feet = map.soles.emplace();
@@ -35,12 +38,14 @@ Retargeter make_retargeter(const Skeleton& source, const Skeleton& target, std::
 
 // `known_positions` is for a source whose bones change length, so that its rotations do not tell all.
 std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_root, const Floats& source_local,
-                                const std::optional<Floats>& known_positions) {
+                                const std::optional<Floats>& known_positions,
+                                const std::optional<Floats>& hands) {
   const Skeleton& source = retargeter.source();
   require_shape(source_local, "rotations", {kAnySize, source.size(), 4});
   const py::ssize_t frames = source_local.shape(0);
   require_shape(source_root, "root positions", {frames, 3});
   if (known_positions) require_shape(*known_positions, "positions", {frames, source.size(), 3});
+  if (hands) require_shape(*hands, "hands", {frames, 2, 3});
   Floats root({frames, py::ssize_t{3}});
   Floats local({frames, py::ssize_t{retargeter.target().size()}, py::ssize_t{4}});
   std::vector<Vec3> positions(source.size());
@@ -51,7 +56,7 @@ std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_roo
                               world);
     mutable_row<Vec3>(root, frame)[0] = retargeter.apply(
         known_positions ? row<Vec3>(*known_positions, frame) : std::span<const Vec3>(positions), world,
-        prints, mutable_row<Quat>(local, frame));
+        hands ? hands_at(*hands, frame) : curls_of(HandShapes{}), prints, mutable_row<Quat>(local, frame));
   }
   return {root, local};
 }
@@ -78,9 +83,10 @@ void bind_retargeter(py::module_& module) {
   py::class_<Retargeter>(module, "Retargeter")
       .def(py::init(&make_retargeter), py::arg("source"), py::arg("target"), py::arg("source_joints"),
            py::arg("source_stance"), py::arg("ankles"), py::arg("target_stance") = py::none(),
-           py::arg("twists") = py::tuple(), py::arg("soles") = py::none())
+           py::arg("twists") = py::tuple(), py::arg("soles") = py::none(), py::arg("knuckles") = py::tuple())
       .def_property_readonly("scale", &Retargeter::scale)
-      .def("apply", &apply, py::arg("root"), py::arg("rotations"), py::arg("positions") = py::none());
+      .def("apply", &apply, py::arg("root"), py::arg("rotations"), py::arg("positions") = py::none(),
+           py::arg("hands") = py::none());
   module.def("reach_with_two_bones", &reach, py::arg("limbs"), py::arg("targets"), py::arg("bend_hints"));
 }
 

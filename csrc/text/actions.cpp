@@ -22,6 +22,14 @@ constexpr std::ptrdiff_t kSuggestions = 3;
 // As a share of its length. It allows for a code that was kept in half precision.
 constexpr float kSameCode = 1e-3F;
 
+HandShape hand_shape(const std::string& source, const json& entry) {
+  const std::string name = plain_name(source, entry);
+  const auto* const named = std::find(kHandShapeNames.begin(), kHandShapeNames.end(), name);
+  if (named == kHandShapeNames.end())
+    fail(source, " is damaged: it names the unknown hand shape '", name, "'");
+  return static_cast<HandShape>(named - kHandShapeNames.begin());
+}
+
 Action read_action(const std::string& source, const json& entry) {
   Action action;
   action.name = plain_name(source, entry.at("name"));
@@ -37,6 +45,8 @@ Action read_action(const std::string& source, const json& entry) {
   action.speed = entry.value("speed", 0.0F);
   if (!(action.speed >= 0 && action.speed <= kFastestGait))
     fail(source, " is damaged: an action's 'speed' must be from 0 to ", kFastestGait);
+  if (const auto hands = entry.find("hands"); hands != entry.end())
+    action.hands = {hand_shape(source, hands->at(0)), hand_shape(source, hands->at(1))};
   entry.at("wordings").get_to(action.wordings);
   action.prompt = plain_name(source, entry.at("wordings").at(0));
   return action;

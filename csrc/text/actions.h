@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "animation/hands.h"
 #include "text/matcher.h"
 
 namespace ardy {
@@ -28,6 +29,7 @@ struct Action {
   bool while_moving = false;          // it was trained under steering
   bool in_place = false;              // it neither travels nor turns, so clean-up anchors it
   float speed = 0;                    // m/s of a plain gait, on which another action can be layered; else 0
+  HandShapes hands{};                 // what the fingers of a rig do meanwhile
   std::vector<float> code;            // what the network takes as its text
   std::vector<std::string> wordings;  // those that need no encoder
 };

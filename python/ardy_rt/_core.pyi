@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from ardy_rt.geometry import skeleton as _skeleton
 
 _Floats = NDArray[np.float32]
-_Frames = tuple[_Floats, _Floats, NDArray[np.bool_], _Floats]  # positions, rotations, contacts, headings
+# Positions, rotations, contacts, headings and hands.
+_Frames = tuple[_Floats, _Floats, NDArray[np.bool_], _Floats, _Floats]
 
 LARGEST_FILE: int
 LARGEST_MANIFEST: int
@@ -34,11 +35,16 @@ class Retargeter:
         target_stance: ArrayLike | None = None,
         twists: Sequence[tuple[int, int, float]] = (),
         soles: ArrayLike | None = None,
+        knuckles: Sequence[tuple[int, int, int, ArrayLike, ArrayLike]] = (),
     ) -> None: ...
     @property
     def scale(self) -> float: ...
     def apply(
-        self, root: ArrayLike, rotations: ArrayLike, positions: ArrayLike | None = None
+        self,
+        root: ArrayLike,
+        rotations: ArrayLike,
+        positions: ArrayLike | None = None,
+        hands: ArrayLike | None = None,
     ) -> tuple[_Floats, _Floats]: ...
 
 def reach_with_two_bones(limbs: ArrayLike, targets: ArrayLike, bend_hints: ArrayLike) -> _Floats: ...
@@ -56,6 +62,18 @@ class Constraint:
         headings: Sequence[float],
         joints: Sequence[JointGoal],
     ) -> None: ...
+
+_GivenFrames = tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike, ArrayLike]
+_Legs = Sequence[Sequence[int]]
+
+def find_cycles(
+    skeleton: Skeleton, frames: _GivenFrames, fps: float, seconds: float, /
+) -> tuple[int, int]: ...
+def close_loop(skeleton: Skeleton, legs: _Legs, fps: float, frames: _GivenFrames, /) -> _Frames: ...
+def replant_feet(
+    skeleton: Skeleton, legs: _Legs, original: _GivenFrames, edited: _GivenFrames, /
+) -> _Frames: ...
+def steady_travel(skeleton: Skeleton, frames: _GivenFrames, /) -> list[list[float]]: ...
 
 class _Description(TypedDict):
     names: list[str]
@@ -75,8 +93,12 @@ class Action:
     while_moving: bool
     in_place: bool
     speed: float
+    hands: tuple[str, str]
     wordings: list[str]
     code: NDArray[np.float32]
+
+HAND_SHAPES: list[str]
+RELAXED_HAND: list[float]
 
 class Match:
     understood: bool

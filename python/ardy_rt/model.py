@@ -14,6 +14,7 @@ from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit
 from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.stream import Stream
+from ardy_rt.looping import Looping
 from ardy_rt.motion import Motion
 from ardy_rt.options import Options, Timeline, as_goals, as_timeline, caption, is_on, native_settings
 from ardy_rt.places import for_model, retargeter_to, scale_start
@@ -90,6 +91,7 @@ class Model:
         num_samples: None = ...,
         progress: Progress | None = ...,
         rig: Rig | None = ...,
+        loop: bool = ...,
         **options: Unpack[Options],
     ) -> Motion: ...
 
@@ -102,6 +104,7 @@ class Model:
         num_samples: int,
         progress: Progress | None = ...,
         rig: Rig | None = ...,
+        loop: bool = ...,
         **options: Unpack[Options],
     ) -> list[Motion]: ...
 
@@ -113,6 +116,7 @@ class Model:
         num_samples: int | None = None,
         progress: Progress | None = None,
         rig: Rig | None = None,
+        loop: bool = False,
         **options: Unpack[Options],
     ) -> Motion | list[Motion]:
         """A clip of `duration` seconds, or a list of `num_samples` clips, of which clip i has the seed plus i.
@@ -121,12 +125,16 @@ class Model:
         a clip lasts 5 s, or as long as its actions take. On long jobs `progress(frames_done, frames)` is called
         about ten times a second, and always once at the end.
         With a `rig`, the clips are on it, and places are the rig's. `Options` lists the other keywords.
+        With `loop`, a clip is whole cycles, about `duration` long, and its last frame repeats its first.
         """
         samples = 1 if num_samples is None else integer("num_samples", num_samples, 1, MOST_FRAMES)
         timeline = as_timeline(prompt)
         if duration is None:
             duration = self.duration_of(timeline, bool(options.get("nearest")))
         frames = self._frames(duration, samples)
+        looping = Looping(self.prompts, prompt, duration, options) if loop else None
+        if looping:
+            frames = self._frames(looping.seconds, samples)
         constraints = options.get("constraints")
         if rig is not None:
             scale = retargeter_to(rig, self.skeleton).scale
@@ -147,6 +155,8 @@ class Model:
             self._motion([array[first : first + frames] for array in arrays], text)
             for first in range(0, frames * samples, frames)
         ]
+        if looping:
+            motions = [looping.cut_from(motion) for motion in motions]
         motions = _measured(motions, goals, 0, rig, checks)
         if checks and (late := [goal for goal in goals if goal.times[0] * self.fps + 0.5 >= frames]):
             more = f", and so are {len(late) - 1} more" if len(late) > 1 else ""
@@ -232,7 +242,7 @@ class Model:
         return _measured([self._motion(arrays, text)], goals, start, rig, True)[0]
 
     def _motion(self, arrays: Sequence[NDArray[Any]], text: str) -> Motion:
-        positions, rotations, contacts, headings = arrays
+        positions, rotations, contacts, headings, hands = arrays
         return Motion(
             self.skeleton,
             self.fps,
@@ -242,6 +252,7 @@ class Model:
             text=text,
             positions=positions,
             headings=headings,
+            hands=hands,
         )
 
     def _frames(self, duration: float, samples: int) -> int:

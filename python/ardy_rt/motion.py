@@ -8,8 +8,9 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from ardy_rt import formats
-from ardy_rt.checks import StrPath
+from ardy_rt.checks import StrPath, number
 from ardy_rt.errors import ArdyError
+from ardy_rt.geometry import editing, loops
 from ardy_rt.geometry.conventions import metres_in
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.goals import Goal, Miss, warn_of_misses
@@ -17,9 +18,11 @@ from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io.export import Export
 from ardy_rt.limits import MOST_JOINT_FRAMES, check_limit
 from ardy_rt.rigs.mapping import as_mapping
-from ardy_rt.rigs.retargeting import make_retargeter
+from ardy_rt.rigs.retargeting import legs_of, make_retargeter
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.rigs.targets import goals_on, meet_goals
+
+_SETTLING = 3.0  # seconds
 
 
 class Motion(Frames):
@@ -47,10 +50,19 @@ class Motion(Frames):
             raise ArdyError(f'retarget takes a Rig, such as Rig.load("hero.glb"), not {type(rig).__name__}')
         target = rig.skeleton if isinstance(rig, Rig) else rig
         check_limit("on that rig, the motion", len(self) * len(target), "joint frames", MOST_JOINT_FRAMES)
-        retargeter = make_retargeter(self.skeleton, target)
-        root, rotations = retargeter.apply(self.root_positions, self.rotations, self.positions)
+        retargeter = make_retargeter(self.skeleton, target, rig.fingers if isinstance(rig, Rig) else True)
+        # Feet settle into their own steps over the first few, so a loop is played in first.
+        source = loops.unrolled(self, 1 + math.ceil(_SETTLING / self.duration)) if self.is_loop else self
+        arrays = retargeter.apply(source.root_positions, source.rotations, source.positions, source.hands)
+        root, rotations = (array[-len(self) :] for array in arrays)
         posed = partial(
-            Motion, target, self.fps, contacts=self.contacts, text=self.text, headings=self.headings
+            Motion,
+            target,
+            self.fps,
+            contacts=self.contacts,
+            text=self.text,
+            headings=self.headings,
+            hands=self.hands,
         )
         motion, (goals, start, warns) = posed(root, rotations), self._asked
         if goals:
@@ -61,16 +73,55 @@ class Motion(Frames):
             if warns:
                 advice = "" if is_for_rig else "; give `generate` the rig, to allow for its stride"
                 warn_of_misses(goals, [motion.constraint_errors], f" on the rig{advice}")
+        if self.is_loop:
+            motion = loops.closed(motion, legs_of(target))
         motion.rig = rig if isinstance(rig, Rig) else None
         return motion
 
     def with_frames(
-        self, fps: float, root_positions: ArrayLike, rotations: ArrayLike, contacts: ArrayLike
+        self,
+        fps: float,
+        root_positions: ArrayLike,
+        rotations: ArrayLike,
+        contacts: ArrayLike,
+        hands: ArrayLike | None = None,
     ) -> Self:
         """Other frames, with the same skeleton, text and rig."""
-        motion = super().with_frames(fps, root_positions, rotations, contacts)
+        motion = super().with_frames(fps, root_positions, rotations, contacts, hands)
         motion.rig = self.rig
         return motion
+
+    def trim(self, start: float = 0, end: float | None = None) -> "Motion":
+        """The frames from the one nearest `start` seconds to the one nearest `end`, where they were."""
+        return editing.trimmed(self, start, end)
+
+    def join(self, other: "Motion", blend_seconds: float = 0.4) -> "Motion":
+        """This motion and then `other`, which is moved and turned to go on from here, and eased in.
+
+        `other`'s first frame takes the place of this one's last. It is resampled and retargeted if it must be.
+        """
+        if not isinstance(other, Motion):
+            raise ArdyError(f"join takes a Motion, not {type(other).__name__}")
+        if not other.skeleton.has_bones_of(self.skeleton):
+            other = other.retarget(self.rig or self.skeleton)
+        frames = len(self) + other.duration * self.fps
+        check_limit(
+            "joined, the motion", round(frames) * len(self.skeleton), "joint frames", MOST_JOINT_FRAMES
+        )
+        return editing.joined(self, other, blend_seconds, legs_of(self.skeleton))
+
+    def mirror(self) -> "Motion":
+        """Its image in the plane x = 0: what the left side did, the right side does."""
+        return editing.mirrored(self)
+
+    def loop(self, duration: float | None = None) -> "Motion":
+        """A loop of the whole cycles in it that last about `duration` seconds, or else of all its frames."""
+        legs = legs_of(self.skeleton)
+        return (
+            loops.closed(self, legs)
+            if duration is None
+            else loops.best_loop(self, number("duration", duration), legs)
+        )
 
     def save(
         self,
@@ -81,6 +132,7 @@ class Motion(Frames):
         axes: str | None = None,
         units: str | None = None,
         velocities: bool = False,
+        name: str | None = None,
     ) -> None:
         """Writes .glb, .gltf, .vrm, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
 
@@ -90,8 +142,9 @@ class Motion(Frames):
         - `root`: travel stays in the "hips", is dropped ("in-place"), or goes to the glTF node above them ("bone").
         - `axes` ("y-up", "z-up", "unity" or "unreal") and `units` ("cm", ...): for .bvh and .npz.
         - `velocities`: adds MuJoCo's qvel to the qpos in the G1 robot's .csv.
+        - `name`: of the clip in a glTF file, if not the prompt.
         """
-        formats.write(self, self.rig, path, Export(rate, velocities, root, axes, units))
+        formats.write(self, self.rig, path, Export(rate, velocities, root, axes, units, name))
 
     @staticmethod
     def load(
@@ -111,7 +164,7 @@ class Motion(Frames):
             raise ArdyError("give units or metres_per_unit, not both")
         unit = metres_per_unit if units is None else metres_in(units)
         read = formats.read(path, unit, up, as_mapping(mapping))
-        return Motion(
+        motion = Motion(
             read.skeleton,
             read.fps,
             read.root_positions,
@@ -120,4 +173,7 @@ class Motion(Frames):
             text=read.text,
             positions=read.positions,
             headings=read.headings,
+            hands=read.hands,
         )
+        motion.is_loop = read.is_loop
+        return motion

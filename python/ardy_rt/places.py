@@ -53,4 +53,4 @@ def as_rig(rig: object) -> Rig:
 
 
 def retargeter_to(rig: Rig, skeleton: Skeleton) -> _core.Retargeter:
-    return make_retargeter(skeleton, as_rig(rig).skeleton)
+    return make_retargeter(skeleton, as_rig(rig).skeleton, rig.fingers)

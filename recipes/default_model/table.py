@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ardy_export.folder import replace_table
 from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL, ModelFolder
-from ardy_rt.text.actions import WALKING
+from ardy_rt.text.actions import RELAXED, WALKING, hand_shapes
 from ardy_train.text import Embed, Entry, Table, build_table, embed_all
 from recipes.default_model.paraphrases import read_table
 from recipes.default_model.wordings import stored_wordings, unsupported_wordings, wordings
@@ -23,6 +23,9 @@ def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Tab
     """Those of `actions` that left_out.toml names become motions to refuse."""
     left_out = read_table("left_out.toml")
     travelling = {name for names in read_table("travelling.toml").values() for name in names}
+    hands = {
+        name: hand_shapes(shapes) for shapes, names in read_table("hands.toml").items() for name in names
+    }
     kept = {
         name: replace(
             entry,
@@ -30,6 +33,7 @@ def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Tab
             stored=stored_wordings(name),
             in_place=name not in travelling,
             speed=_SPEEDS.get(name, 0),
+            hands=hands.get(name.removesuffix(WALKING), RELAXED),
         )
         for name, entry in actions.items()
         if not {name, name.removesuffix(WALKING)} & left_out.keys()

@@ -60,6 +60,7 @@ BUFFERS = {
     "heading": (np.float32,),
     "root_delta": (np.float32, 3),
     "heading_delta": (np.float32,),
+    "hands": (np.float32, 2, 3),
 }
 Poses = _struct(joints=c_int32, rows=c_int64, **dict.fromkeys(BUFFERS, c_void_p))
 CrowdOptions = _struct(

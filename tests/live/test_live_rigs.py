@@ -84,7 +84,7 @@ def test_a_path_is_not_a_rig(model):
 
 
 def test_members_on_different_rigs_move_as_each_would_alone(model, rig, tmp_path):
-    rigs = [None, rig, Rig.load(write_character(tmp_path, "unreal.glb"))]
+    rigs = [None, rig, Rig.load(write_character(tmp_path, "unreal.gltf"))]
     with model.crowd(3, "walk", seed=0, realtime=False, rig=rigs) as crowd:
         poses = crowd.advance(1)
         assert poses.positions.shape[1] == max(len(poses[row].skeleton) for row in range(3))

@@ -16,7 +16,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/live.md", "docs/prompts.md", "docs/rigs.md"]
+    "page", ["README.md", "docs/api.md", "docs/live.md", "docs/loops.md", "docs/prompts.md", "docs/rigs.md"]
 )
 def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -25,7 +25,7 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     assert names["model"].fps == 20
 
 
-@pytest.mark.parametrize("page", ["docs/cli.md", "docs/rigs.md", "docs/constraint-files.md"])
+@pytest.mark.parametrize("page", ["docs/cli.md", "docs/loops.md", "docs/rigs.md", "docs/constraint-files.md"])
 def test_a_pages_commands_write_their_files(page, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("hero.glb", "take.bvh"):

@@ -166,6 +166,21 @@ sit_down,,extra,2,3,exit,,,,no,,
 """
 
 
+def test_the_hands_column_is_mirrored_with_its_action(studio):
+    table = "action_name,caption,file,hands\nwave_right,wave,wave,{}\nwalk,walk,walk,fist\n"
+    (studio / "captions.csv").write_text(table.format("Relaxed Open"))
+    hands = {
+        name: action.hands for name, action in read_dataset(studio).training.actions.items() if action.hands
+    }
+    assert hands == {
+        "wave_right": ("relaxed", "open"),
+        "wave_left": ("open", "relaxed"),
+        "walk": ("fist", "fist"),
+    }
+    (studio / "captions.csv").write_text(table.format("claw"))
+    assert "line 2: hands must be one of relaxed, fist" in problems_of(studio)[0]
+
+
 def test_optional_columns_describe_named_actions(studio):
     (studio / "captions.csv").write_text(NAMED)
     dataset = read_dataset(studio)

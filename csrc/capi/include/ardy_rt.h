@@ -104,6 +104,8 @@ typedef struct ardy_poses {
   float* heading;         /* [rows]: where the pelvis faces */
   float* root_delta;      /* [rows, 3]: root motion of the last advance, in world axes, without teleports */
   float* heading_delta;   /* [rows] likewise */
+  /* [rows, 2, 3]: how far the left and right thumb, index and other fingers curl, from 0 to 1 in a fist */
+  float* hands;
 } ardy_poses;
 
 /* ---- Streams and crowds ---- */
@@ -238,6 +240,11 @@ ARDY_API double ardy_recording_start(const ardy_recording* recording);
 
 /* Writes a row for each frame. `root_delta` and `heading_delta` must be NULL. */
 ARDY_API ardy_status ardy_recording_read(const ardy_recording* recording, const ardy_poses* poses);
+
+/* A new recording of the whole cycles in this one that last about `seconds`, or of all its frames for 0. Its
+ * last frame repeats its first, further along the ground, and the seam is as smooth as the other frames. */
+ARDY_API ardy_status ardy_recording_loop(const ardy_recording* recording, double seconds,
+                                         ardy_recording** loop);
 
 /* NULL is allowed. */
 ARDY_API void ardy_recording_destroy(ardy_recording* recording);

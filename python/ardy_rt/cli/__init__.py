@@ -1,6 +1,7 @@
 """The `ardy-rt` command. Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import re
 import signal
 import sys
 import threading
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tqdm import tqdm
 
@@ -30,6 +31,11 @@ _COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # Before Python 3.14, argparse takes -1e3 and -5. for options.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"ardy-rt: error: {message} (see `{self.prog} --help`)\n")
 

@@ -24,10 +24,16 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
         choices=METRES_PER_UNIT,
         help="of .bvh and .npz (default: as --axes has it)",
     )
+    add("--name", help="of the clip in a glTF file (default: the prompt)")
     add("--velocities", action="store_true", help="add MuJoCo's qvel to each row of .csv")
 
 
 def export_from(arguments: argparse.Namespace) -> Export:
     return Export(
-        arguments.rate, arguments.velocities, arguments.root, arguments.axes, arguments.output_units
+        arguments.rate,
+        arguments.velocities,
+        arguments.root,
+        arguments.axes,
+        arguments.output_units,
+        arguments.name,
     )

@@ -37,6 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overwrite_argument(parser)
     add("--duration", metavar="S", type=float, help="seconds (default: 5, or what the actions take)")
     add("--nearest", action="store_true", help="play the nearest action in place of one that the model lacks")
+    add(
+        "--loop",
+        action="store_true",
+        help="whole cycles, about --duration long; the last frame repeats the first",
+    )
     add("--seed", metavar="N", type=int, help="default: a random one, which is printed")
     add(
         "--at",
@@ -178,6 +183,7 @@ def run(arguments: argparse.Namespace) -> None:
             num_samples=samples,
             progress=advance,
             rig=rig,
+            loop=arguments.loop,
             constraints=constraints,
             seed=seed,
             position=arguments.position,

@@ -28,8 +28,9 @@ def make_folder(folder: Path) -> None:
 def save(motion: Motion, path: Path, export: Export) -> str:
     """Returns a line that says what was written."""
     formats.write(motion, motion.rig, path, export)
-    frames = export.frames_saved(len(motion), motion.fps)
-    return f"wrote {path}: {frames / (export.rate or motion.fps):g} s, {frames} frames"
+    frames = export.frames_saved(len(motion), motion.fps, motion.is_loop)
+    seconds = (frames - motion.is_loop) / (export.rate or motion.fps)
+    return f"wrote {path}: {'a loop of ' * motion.is_loop}{seconds:g} s, {frames} frames"
 
 
 class Outputs:

@@ -16,6 +16,7 @@ def add_rig_arguments(parser: argparse.ArgumentParser, required: bool = False) -
     add("--rig-mapping", metavar="JSON", help="names the rig's joints that cannot be worked out")
     add("--rig-units", type=str.lower, choices=METRES_PER_UNIT, help="of a .bvh rig (default: worked out)")
     add("--rig-up", type=str.lower, choices=TO_Y_UP, help="of a .bvh rig (default: worked out)")
+    add("--no-fingers", dest="fingers", action="store_false", help="leave the rig's fingers without keys")
 
 
 def wants_rig(arguments: argparse.Namespace) -> bool:
@@ -27,7 +28,11 @@ def wants_rig(arguments: argparse.Namespace) -> bool:
 def load_rig(arguments: argparse.Namespace) -> Rig:
     try:
         return Rig.load(
-            arguments.rig, mapping=arguments.rig_mapping, units=arguments.rig_units, up=arguments.rig_up
+            arguments.rig,
+            mapping=arguments.rig_mapping,
+            units=arguments.rig_units,
+            up=arguments.rig_up,
+            fingers=arguments.fingers,
         )
     except ArdyError as error:
         # What the library asks for by name, the rig takes under a prefix.

@@ -48,7 +48,7 @@ def _write(motion: Frames, rig: Rig | None, extension: str, file: BinaryIO, expo
         from ardy_rt.rigs.gltf_rig import GltfRig
 
         animated = own.animated if isinstance(own, GltfRig) else animated_mannequin
-        gltf = animated(motion, root_bone=export.root == "bone")
+        gltf = animated(motion, export)
         return gltf.write_gltf(file) if extension == ".gltf" else gltf.write_glb(file)
     if own and extension == ".bvh" and not export.converts:
         from ardy_rt.rigs.bvh_rig import BvhRig

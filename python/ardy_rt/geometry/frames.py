@@ -1,16 +1,20 @@
 """A skeleton's poses over time, and one moment of them."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ardy_rt import _core
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions, resampling
 from ardy_rt.geometry.blocks import in_blocks
 from ardy_rt.geometry.skeleton import Floats, Skeleton
+
+RELAXED_HAND = np.array(_core.RELAXED_HAND, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +38,13 @@ class Frames:
     - `rotations` [T, J, 4] are relative to each joint's parent, as (x, y, z, w).
     - `contacts` [T, 4] say what is planted: left ankle, left toe, right ankle, right toe.
     - `headings` [T] turn about +Y, and 0 faces +Z.
+    - `hands` [T, 2, 3] curl the left and right thumb, index and other fingers, from 0 (straight) to 1 (a fist).
 
     `positions` and `headings` follow from the root and the rotations when they are not given.
+    If `is_loop`, the last frame repeats the first, further along the ground.
     """
+
+    is_loop = False
 
     def __init__(
         self,
@@ -49,6 +57,7 @@ class Frames:
         text: str = "",
         positions: ArrayLike | None = None,
         headings: ArrayLike | None = None,
+        hands: ArrayLike | None = None,
     ) -> None:
         if not 0 < fps < math.inf:
             raise ArdyError(f"fps must be positive and finite, not {fps}")
@@ -64,6 +73,8 @@ class Frames:
         if not np.allclose(np.linalg.norm(self.rotations, axis=-1), 1.0, atol=1e-2):
             raise ArdyError("rotations must be unit quaternions")
         self.contacts: NDArray[np.bool_] = _checked("contacts", contacts, frames, 4) > 0.5
+        relaxed = np.broadcast_to(RELAXED_HAND, (frames, 2, 3))
+        self.hands = relaxed if hands is None else _checked("hands", hands, frames, 2, 3)
 
         if positions is None:
             positions, _ = skeleton.forward_kinematics(self.root_positions, self.rotations)
@@ -100,10 +111,43 @@ class Frames:
         return Pose(positions[0], rotations[0], self.contacts[round(place)].copy(), self.skeleton)
 
     def with_frames(
-        self, fps: float, root_positions: ArrayLike, rotations: ArrayLike, contacts: ArrayLike
+        self,
+        fps: float,
+        root_positions: ArrayLike,
+        rotations: ArrayLike,
+        contacts: ArrayLike,
+        hands: ArrayLike | None = None,
     ) -> Self:
         """Other frames, with the same skeleton and text."""
-        return type(self)(self.skeleton, fps, root_positions, rotations, contacts, text=self.text)
+        return type(self)(
+            self.skeleton, fps, root_positions, rotations, contacts, text=self.text, hands=hands
+        )
+
+    def retimed_for(self, rate: float) -> Self:
+        """A loop is sped up or slowed by at most half a frame, to last a whole number of frames at `rate`."""
+        if not self.is_loop:
+            return self
+        retimed, steps = copy(self), resampling.frames_at_rate(len(self), self.fps, rate, True) - 1
+        retimed.fps = (len(self) - 1) * rate / steps
+        return retimed
+
+    def resampled(self, rate: float) -> Self:
+        """A frame for every 1 / `rate` seconds. The last has the motion's last pose."""
+        if rate == self.fps:
+            return self
+        fps = self.retimed_for(rate).fps
+        places = np.minimum(
+            np.arange(resampling.frames_at_rate(len(self), fps, rate)) * (fps / rate), len(self) - 1
+        )
+        result = self.with_frames(
+            rate,
+            resampling.linear(self.root_positions, places),
+            in_blocks(lambda block: resampling.spherical(self.rotations, block), places),
+            self.contacts[np.rint(places).astype(int)],
+            resampling.linear(self.hands, places),
+        )
+        result.is_loop = self.is_loop
+        return result
 
     def in_world_axes(self) -> Self:
         """The same motion on a skeleton whose joints all have the world's axes at rest, as a model's do."""
@@ -118,7 +162,7 @@ class Frames:
             self.rotations,
         )
         plain = Skeleton(skeleton.names, skeleton.parents, offsets, mapping=skeleton.mapping)
-        return type(self)(
+        result = type(self)(
             plain,
             self.fps,
             self.root_positions,
@@ -126,7 +170,10 @@ class Frames:
             self.contacts,
             text=self.text,
             headings=self.headings,
+            hands=self.hands,
         )
+        result.is_loop = self.is_loop
+        return result
 
 
 def _checked(name: str, values: ArrayLike, frames: int | None, *per_frame: int) -> Floats:

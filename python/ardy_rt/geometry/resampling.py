@@ -9,8 +9,10 @@ from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.quaternions import Doubles
 
 
-def frames_at_rate(frames: int, fps: float, rate: float) -> int:
-    """How many frames at `rate` it takes to reach the last of `frames` at `fps`."""
+def frames_at_rate(frames: int, fps: float, rate: float, is_loop: bool = False) -> int:
+    """How many frames at `rate` it takes to reach the last of `frames` at `fps`. A loop takes the nearest number."""
+    if is_loop:
+        return max(round((frames - 1) * rate / fps), 1) + 1
     return math.ceil((frames - 1) * rate / fps - 1e-9) + 1
 
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
-from ardy_rt.geometry import resampling
+from ardy_rt.geometry import loops, resampling
 from ardy_rt.geometry.axes import Axes
-from ardy_rt.geometry.blocks import in_blocks
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.io.extensions import GLTF
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit, check_memory
@@ -27,6 +26,7 @@ class Export:
     root: str = "hips"
     axes: str | None = None
     units: str | None = None
+    name: str | None = None
 
     @property
     def converts(self) -> bool:
@@ -47,14 +47,20 @@ class Export:
             raise ArdyError(f"root must be one of {', '.join(ROOTS)}, not {self.root!r:.40}")
         if self.root == "bone" and extension not in GLTF:
             raise ArdyError(f"root motion on a bone of its own is for {', '.join(GLTF)}, not {extension}")
+        if self.name is not None and extension not in GLTF:
+            raise ArdyError(f"a clip has a name only in {', '.join(GLTF)}, not in {extension}")
+        if self.name is not None and not (
+            isinstance(self.name, str) and self.name.strip() and self.name.isprintable()
+        ):
+            raise ArdyError(f"a clip's name must be printable text, not {self.name!r:.40}")
         if not self.file_axes().are_ours and extension not in (".bvh", ".npz"):
             fixed = (
                 "; glTF is always in metres with Y up, and engines convert it" if extension in GLTF else ""
             )
             raise ArdyError(f"axes and units are for .bvh and .npz, not {extension}{fixed}")
 
-    def frames_saved(self, frames: int, fps: float) -> int:
-        return resampling.frames_at_rate(frames, fps, self.rate or fps)
+    def frames_saved(self, frames: int, fps: float, is_loop: bool = False) -> int:
+        return resampling.frames_at_rate(frames, fps, self.rate or fps, is_loop)
 
     def check_size(self, frames: int, fps: float, joints: int, more_bytes: int = 0) -> None:
         """Raises ArdyError if such a motion is past a limit, or saving it and holding `more_bytes` would not fit."""
@@ -66,23 +72,17 @@ class Export:
         check_memory(subject, saved * joints * _BYTES_TO_SAVE + more_bytes)
 
     def prepare(self, motion: Frames, extension: str) -> Frames:
-        # The robot's rows are interpolated in its hinges' angles instead.
-        if self.rate is not None and self.rate != motion.fps and extension != ".csv":
-            motion = _resampled(motion, self.rate)
-        if self.root == "in-place":
+        if self.root == "in-place" and motion.is_loop:
+            motion = loops.in_place(motion)
+        if self.rate is not None:
+            # The robot's rows are interpolated in its hinges' angles instead.
+            motion = motion.retimed_for(self.rate) if extension == ".csv" else motion.resampled(self.rate)
+        if self.root == "in-place" and not motion.is_loop:
             motion = motion.with_frames(
-                motion.fps, motion.root_positions * np.array([0, 1, 0]), motion.rotations, motion.contacts
+                motion.fps,
+                motion.root_positions * np.array([0, 1, 0]),
+                motion.rotations,
+                motion.contacts,
+                motion.hands,
             )
         return motion
-
-
-def _resampled(motion: Frames, fps: float) -> Frames:
-    """A frame for every 1 / `fps` seconds. The last has the motion's last pose."""
-    frames = resampling.frames_at_rate(len(motion), motion.fps, fps)
-    places = np.minimum(np.arange(frames) * (motion.fps / fps), len(motion) - 1)
-    return motion.with_frames(
-        fps,
-        resampling.linear(motion.root_positions, places),
-        in_blocks(lambda block: resampling.spherical(motion.rotations, block), places),
-        motion.contacts[np.rint(places).astype(int)],
-    )

@@ -17,7 +17,7 @@ from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.axes import AXES, Axes
 from ardy_rt.geometry.blocks import in_blocks
 from ardy_rt.geometry.conventions import METRES_PER_UNIT
-from ardy_rt.geometry.frames import Frames
+from ardy_rt.geometry.frames import RELAXED_HAND, Frames
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io.export import Export
@@ -76,6 +76,10 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
     arrays: dict[str, Any] = {key: np.ascontiguousarray(values, np.float32) for key, values in floats.items()}
     if not axes.are_ours:
         arrays["axes"] = axes.matrix
+    if motion.is_loop:
+        arrays["loop"] = np.True_
+    if (motion.hands != RELAXED_HAND).any():
+        arrays["hands"] = motion.hands
     np.savez(
         file,
         **arrays,
@@ -127,7 +131,7 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
         mapping=mapping,
     )
     cosines, sines = numbers("global_root_heading", archive["global_root_heading"], frames, 2).T
-    return Frames(
+    frames_read = Frames(
         skeleton,
         fps,
         axes.points(root),
@@ -136,4 +140,7 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
         text=str(archive["text"]),
         positions=axes.points(numbers("posed_joints", archive["posed_joints"], frames, joints, 3)),
         headings=np.arctan2(sines, cosines),
+        hands=archive.get("hands"),
     )
+    frames_read.is_loop = len(frames_read) > 1 and bool(archive.get("loop", False))
+    return frames_read

@@ -5,6 +5,7 @@ import numpy as np
 from ardy_rt.geometry.anatomy import children_of, rest_positions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.io.export import Export
 from ardy_rt.io.gltf_animation import add_animation
 from ardy_rt.io.gltf_file import SIGNATURE, GltfFile, Json
 from ardy_rt.preview.mannequin import COLOURS, Shape, build_mannequin
@@ -13,10 +14,10 @@ from ardy_rt.preview.mesh import build_mesh
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 
 
-def animated_mannequin(motion: Frames, root_bone: bool) -> GltfFile:
+def animated_mannequin(motion: Frames, export: Export) -> GltfFile:
     motion = motion.in_world_axes()
     gltf, joints = _mannequin(motion.skeleton), range(len(motion.skeleton))
-    add_animation(gltf, motion, joints, joints, root_bone)
+    add_animation(gltf, motion, joints, joints, export)
     return gltf
 
 

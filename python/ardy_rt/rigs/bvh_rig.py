@@ -15,6 +15,7 @@ from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io import bvh
 from ardy_rt.io.bvh_reader import BvhJoint
 from ardy_rt.rigs.bvh_loading import read_take
+from ardy_rt.rigs.fingers import fingers_of
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.takes import place_take
 
@@ -58,6 +59,14 @@ class BvhRig:
                 columns = [joint.columns[f"{axis}rotation"] for axis in order]
                 values[:, columns] = np.degrees(quaternions.to_continuous_euler(order, turns))
         bvh.write_frames(file, self.header.rstrip(), values, motion.fps)
+
+    def can_turn_fingers(self) -> bool:
+        """False if one of their joints has fewer than three rotation channels."""
+        stiff = {joint.name for joint in self.declared if len(joint.rotation_order) < 3}
+        fingers = (
+            finger for arm in joints_of(self.skeleton).arms for finger in fingers_of(self.skeleton, arm)
+        )
+        return not any(self.skeleton.names[joint] in stiff for finger in fingers for joint in finger.joints)
 
     def _rest_position(self, joint: int) -> Doubles:
         position = np.zeros(3)

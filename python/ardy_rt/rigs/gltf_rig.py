@@ -11,6 +11,7 @@ from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Skeleton, subtree
+from ardy_rt.io.export import Export
 from ardy_rt.io.gltf_animation import add_animation
 from ardy_rt.io.gltf_file import GltfFile, Json, read_gltf
 from ardy_rt.io.gltf_nodes import Nodes
@@ -44,14 +45,14 @@ class GltfRig:
     nodes: list[int]
     is_vrm: bool
 
-    def animated(self, motion: Frames, root_bone: bool) -> GltfFile:
+    def animated(self, motion: Frames, export: Export) -> GltfFile:
         """A copy of the file, with `motion` added."""
-        # Fingers and hair get no keys, which leaves them to the engine's other layers.
+        # What stays at rest, such as hair, gets no keys, which leaves it to the engine's other layers.
         from_rest = quaternions.multiply(quaternions.inverse(self.skeleton.rest_rotations), motion.rotations)
         at_rest = np.abs(from_rest[..., :3]).max(axis=(0, 2)) < 1e-5
         keyed = sorted({*joints_of(self.skeleton).driven(), *np.flatnonzero(~at_rest).tolist()})
         gltf = self.file.copy()
-        add_animation(gltf, motion, self.nodes, keyed, root_bone)
+        add_animation(gltf, motion, self.nodes, keyed, export)
         return gltf
 
 

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 from ardy_rt import _core
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.anatomy import children_of
+from ardy_rt.geometry.figures import figure_of
 from ardy_rt.geometry.joint_names import words_of
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.rigs import stance
+from ardy_rt.rigs.fingers import knuckles_of
 from ardy_rt.rigs.matching import Joints, match_joints
 
 
@@ -22,6 +24,16 @@ def joints_of(skeleton: Skeleton) -> Joints:
         raise ArdyError("the legs have no usable length")
     stance.check_sides(skeleton, joints)
     return joints
+
+
+def legs_of(skeleton: Skeleton) -> list[list[int]]:
+    """Each leg's hip, knee, ankle and toe. There are none on a robot, or on what is no humanoid."""
+    figure = figure_of(skeleton)
+    try:
+        legs = () if figure and figure.hinges else joints_of(skeleton).legs
+    except ArdyError:
+        return []
+    return [[leg.hip, leg.knee, leg.ankle, leg.toe or leg.ankle] for leg in legs]
 
 
 class _Humanoid:
@@ -98,8 +110,8 @@ def _twists(target: _Humanoid) -> list[tuple[int, int, float]]:
 
 
 @lru_cache(maxsize=8)  # each of a motion's keyframes asks for the same one
-def make_retargeter(source: Skeleton, target: Skeleton) -> _core.Retargeter:
-    """Raises ArdyError unless both are humanoids that stand at rest."""
+def make_retargeter(source: Skeleton, target: Skeleton, fingers: bool = False) -> _core.Retargeter:
+    """Raises ArdyError unless both are humanoids that stand at rest. It poses the target's `fingers` if asked."""
     try:
         theirs = _Humanoid(source)
     except ArdyError as error:
@@ -114,6 +126,7 @@ def make_retargeter(source: Skeleton, target: Skeleton) -> _core.Retargeter:
         target_stance=ours.stance,
         twists=_twists(ours),
         soles=[theirs.soles(), ours.soles()],
+        knuckles=knuckles_of(target, ours.joints, ours.stance) if fingers else (),
     )
 
 

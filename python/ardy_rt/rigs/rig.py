@@ -21,10 +21,11 @@ class Rig:
     `skeleton` runs from the hips down, in metres with Y up, and each joint keeps the axes that it has in the file.
     """
 
-    def __init__(self, path: Path, contents: "GltfRig | BvhRig") -> None:
+    def __init__(self, path: Path, contents: "GltfRig | BvhRig", fingers: bool = True) -> None:
         self.path = path
         self.contents = contents
         self.skeleton = contents.skeleton
+        self.fingers = fingers
 
     def __repr__(self) -> str:
         return f"Rig({self.path.name!r}, {len(self.skeleton)} joints)"
@@ -36,11 +37,13 @@ class Rig:
         mapping: Mapping[str, str] | StrPath | None = None,
         units: str | None = None,
         up: str | None = None,
+        fingers: bool = True,
     ) -> "Rig":
         """Reads a skinned .glb, .gltf or .vrm, or a .bvh.
 
         `mapping`, or the JSON file that holds it, names joints that are not recognised: {"LeftArm": "Bone.012"}.
         `units` and `up` are for a BVH file that does not give them away.
+        Without `fingers`, they stay at rest and get no keys, which leaves them to the engine's other layers.
         """
         from ardy_rt.rigs.bvh_rig import read_bvh_rig
         from ardy_rt.rigs.gltf_rig import read_gltf_rig
@@ -48,10 +51,11 @@ class Rig:
         file, named = Path(path), as_mapping(mapping)
         with reading(path, (*GLTF, ".bvh")) as extension:
             if extension == ".bvh":
-                return Rig(file, read_bvh_rig(file, None if units is None else metres_in(units), up, named))
+                bvh = read_bvh_rig(file, None if units is None else metres_in(units), up, named)
+                return Rig(file, bvh, bool(fingers) and bvh.can_turn_fingers())
             if units is not None or up is not None:
                 raise ArdyError("units and up are for .bvh files; glTF is in metres, with Y up")
             try:
-                return Rig(file, read_gltf_rig(file, named))
+                return Rig(file, read_gltf_rig(file, named), bool(fingers))
             except ArdyError as error:
                 raise ArdyError(f"{file}: {error}") from error

@@ -1,15 +1,30 @@
 """The actions that a model knows."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
 
 from ardy_rt import _core
+from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.skeleton import Floats
 
 # NAME+walking is the action NAME on a straight walk.
 WALKING = "+walking"
+
+HAND_SHAPES = _core.HAND_SHAPES
+RELAXED = ("relaxed", "relaxed")
+
+
+def hand_shapes(text: str) -> tuple[str, str]:
+    """The left and the right, from "BOTH" or "LEFT RIGHT"."""
+    shapes = re.split(r"[\s,;/]+", text.strip().lower())
+    if len(shapes) > 2 or not set(shapes) <= set(HAND_SHAPES):
+        raise ArdyError(
+            f"hands must be one of {', '.join(HAND_SHAPES)}, or the left's and the right's, not {text[:40]!r}"
+        )
+    return shapes[0], shapes[-1]
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,7 @@ class Action:
     while_moving: bool  # it goes on while the character is steered, or follows a path
     in_place: bool  # it neither travels nor turns, so clean-up anchors it
     speed: float  # m/s of a plain gait, on which another action can be layered; else 0
+    hands: tuple[str, str]  # the left's and the right's shape, on a rig with fingers
     code: Floats = field(repr=False, compare=False)  # what the network takes as its text
 
 
@@ -61,6 +77,7 @@ class Vocabulary:
                 own.while_moving,
                 own.in_place,
                 round(own.speed, 2),
+                own.hands,
                 code,
             )
         return actions

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TypeVar, get_args
 
 from ardy_rt import ArdyError
+from ardy_rt.text.actions import HAND_SHAPES, hand_shapes
 from ardy_rt.text.encoders import ENCODERS, MINILM
 from ardy_rt.text.prompts import check_text
 from ardy_train.data.corpus import Kind
@@ -23,7 +24,7 @@ _HEADINGS = {
     "end": r"(end|stop)(time)?(s|secs?|seconds)?",
     "split": r"split",
     "action_name": r"actionname",
-} | {name: name for name in ("once", "kind", "part", "layer", "plain", "mirror", "weight", "odds")}
+} | {name: name for name in ("once", "kind", "part", "layer", "plain", "mirror", "weight", "odds", "hands")}
 # Ignoring such a column would caption whole takes by mistake.
 _OTHER_TIMING = (
     r"(start|begin|end|stop|first|last|from|to|in|out)(frame|time|tc|ms|millis).*|frame(start|end)|from|to"
@@ -39,6 +40,7 @@ _OPTIONAL_CHOICES: dict[str, Collection[str]] = {
     "layer": _YES,
     "plain": _YES,
     "mirror": _YES,
+    "hands": HAND_SHAPES,
 }
 _Value = TypeVar("_Value")
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?s?", re.IGNORECASE)
@@ -63,6 +65,7 @@ class CaptionRow:
     mirror: bool | None
     weight: float | None
     odds: float | None
+    hands: tuple[str, str] | None
 
 
 def _letters(heading: str) -> str:
@@ -172,6 +175,7 @@ def _row(place: str, cells: list[str], columns: dict[str, list[int]], width: int
         mirror=_choice("mirror", cell["mirror"], _YES),
         weight=_positive("weight", cell["weight"]),
         odds=_positive("odds", cell["odds"]),
+        hands=hand_shapes(cell["hands"]) if cell["hands"] else None,
     )
 
 
@@ -180,7 +184,8 @@ def _drop_foreign_columns(columns: dict[str, list[int]], rows: list[list[str]], 
         used = {
             cell.lower() for cells in rows for index in columns[column] for cell in cells[index : index + 1]
         }
-        if used - {""} and not used & set(choices):
+        words = {word for cell in used for word in re.findall(r"\w+", cell)} if column == "hands" else used
+        if used - {""} and not words & set(choices):
             warnings.warn(
                 f"{place}: {column!r} is ignored, as it holds none of {', '.join(choices)}", stacklevel=2
             )

@@ -49,7 +49,11 @@ def _is_uncaptioned(name: str) -> bool:
 
 def _mirrored(row: CaptionRow) -> CaptionRow:
     captions = tuple(map(mirrored_caption, row.captions))
-    return replace(row, captions=captions, action_name=mirrored_caption(row.action_name))
+    name = mirrored_caption(row.action_name)
+    # An image that is the same action must not contradict it.
+    is_other = name != row.action_name if name else captions != row.captions
+    hands = (row.hands[1], row.hands[0]) if row.hands and is_other else row.hands
+    return replace(row, captions=captions, action_name=name, hands=hands)
 
 
 def _frames(row: CaptionRow, length: int) -> tuple[int, int]:
@@ -114,7 +118,7 @@ def _wordings(described: dict[_Key, list[CaptionRow]]) -> dict[_Key, tuple[str, 
 def _stated(rows: list[CaptionRow], problems: list[str]) -> dict[str, Any]:
     """What the rows say of the whole action, by column."""
     stated: dict[str, Any] = {}
-    for column in ("kind", "layer", "plain", "weight"):
+    for column in ("kind", "layer", "plain", "weight", "hands"):
         given = [row for row in rows if getattr(row, column) is not None]
         stated[column] = getattr(given[0], column) if given else None
         if other := next((row for row in given if getattr(row, column) != stated[column]), None):
@@ -157,6 +161,7 @@ def _action(
         moving=tuple(parts["moving"]),
         layered=bool(stated["layer"]),
         plain=stated["plain"],
+        hands=stated["hands"],
     )
 
 

@@ -9,11 +9,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from ardy_rt import Motion
 from ardy_rt.geometry import quaternions
+from ardy_rt.geometry.mirroring import MIRRORED_POINT, mirrored_rotations
 from ardy_rt.geometry.skeleton import Floats
-from ardy_train.humanoid import CONTACT_JOINTS, FPS, HUMANOID, other_side
+from ardy_train.humanoid import CONTACT_JOINTS, FPS, HUMANOID
 
 FEET = [HUMANOID.index(name) for name in CONTACT_JOINTS]
-MIRRORED_JOINTS = [HUMANOID.index(other_side(name)) for name in HUMANOID.names]
 FOOT_REST_HEIGHTS = HUMANOID.rest_pose()[0][FEET, 1]
 
 
@@ -120,5 +120,5 @@ class Clip:
         return Clip(self.name, self.description, self.root[start:stop], self.rotations[start:stop])
 
     def mirrored(self) -> "Clip":
-        rotations = self.rotations[:, MIRRORED_JOINTS] * np.array([1, -1, -1, 1], np.float32)
-        return Clip(self.name, self.description, self.root * np.array([-1, 1, 1], np.float32), rotations)
+        rotations = mirrored_rotations(HUMANOID, self.rotations)
+        return Clip(self.name, self.description, self.root * MIRRORED_POINT, rotations)

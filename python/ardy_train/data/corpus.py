@@ -51,6 +51,7 @@ class Action:
     plain: bool | None = None  # ordinary standing, walking or running. None leaves it to measurement
     in_place: bool = False  # it neither travels nor turns. The splicer measures this
     speed: float = 0  # m/s of a plain gait that goes straight ahead, which the splicer measures too
+    hands: tuple[str, str] | None = None  # the left's and the right's shape, if it is stated
 
     @property
     def single(self) -> bool:

@@ -47,8 +47,8 @@ def play(library: Library, cuts: Sequence[Cut]) -> tuple[Floats, Floats]:
         seam = slice(cut.at - 2, cut.at + min(cut.count, LONGEST_BLEND))
         own = _accelerations(new_rotations[: LONGEST_BLEND + 2], new_root[: LONGEST_BLEND + 2])
         for blend in cut.blends:
-            rotations[played] = inertialised_rotations(new_rotations, rotations[shown], blend)
-            root[played] = inertialised(new_root, root[shown], blend, 0.5)
+            rotations[played] = inertialised_rotations(new_rotations, rotations[shown], blend, FPS)
+            root[played] = inertialised(new_root, root[shown], blend, 0.5, FPS)
             if np.all(_accelerations(rotations[seam], root[seam]) <= 1.2 * np.maximum(own, cut.usual)):
                 break
     return rotations, root

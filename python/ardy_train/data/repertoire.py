@@ -149,7 +149,9 @@ class Repertoire:
                 kind = "once" if action.single else "gait"
                 captions = [f"{caption} while walking" for caption in action.captions[:_WALKING_CAPTIONS]]
                 self.moves.append(Move(name, spans, 0.3 * weight, kind, len(self.actions), straightened=True))
-                self.actions[name + WALKING] = Action(spans, captions, 0.3 * weight, kind, plain=False)
+                self.actions[name + WALKING] = Action(
+                    spans, captions, 0.3 * weight, kind, plain=False, hands=self.actions[name].hands
+                )
 
     def _add_retimed(self, corpus: Corpus) -> None:
         """Uncaptioned gaits at tempos that capture seldom has."""

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.io.atomic import atomic_write
 from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL
-from ardy_rt.text.actions import WALKING
+from ardy_rt.text.actions import RELAXED, WALKING
 from ardy_rt.text.encoders import ENCODERS, MINILM
 from ardy_train.text.codes import Embed, embed_all
 from ardy_train.text.matcher import Space, fit_space
@@ -36,6 +36,7 @@ class Entry:
     stored: Sequence[str] | None = None
     in_place: bool = False  # it neither travels nor turns, so clean-up anchors it
     speed: float = 0  # m/s of a plain gait, on which another action can be layered
+    hands: tuple[str, str] = RELAXED  # the left's and the right's shape
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Table:
                     "wordings": list(entry.wordings),
                     "prototypes": len(self.prototypes[name]),
                 }
+                | ({} if entry.hands == RELAXED else {"hands": entry.hands})
                 for name, entry in self.actions.items()
             ],
             "unsupported": [{"name": name, "prototypes": len(own)} for name, own in self.unsupported.items()],
@@ -100,6 +102,7 @@ class Table:
                 code,
                 in_place=each["in_place"],
                 speed=each.get("speed", 0),
+                hands=tuple(each.get("hands", RELAXED)),
             )
             for each, code in zip(header["actions"], codes, strict=True)
         }

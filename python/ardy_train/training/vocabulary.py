@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ardy_rt.geometry.skeleton import Floats
+from ardy_rt.text.actions import RELAXED
 from ardy_rt.text.encoders import ENCODERS, MINILM
 from ardy_train.data.corpus import Action, Corpus
 from ardy_train.text import Entry, Table, add_actions, build_table, embed_all, new_code, noisy_codes
@@ -77,7 +78,11 @@ def vocabulary_of(
         if known := old.get(name):
             moves, stays = known.while_moving or action.while_moving, known.in_place and action.in_place
             entries[name] = replace(
-                known, while_moving=moves, in_place=stays, wordings=[*known.wordings, *captions]
+                known,
+                while_moving=moves,
+                in_place=stays,
+                wordings=[*known.wordings, *captions],
+                hands=action.hands or known.hands,
             )
         else:
             captions = captions or [name]
@@ -92,6 +97,7 @@ def vocabulary_of(
                 captions,
                 in_place=action.in_place,
                 speed=action.speed,
+                hands=action.hands or RELAXED,
             )
         versions[name] = noisy_codes(entries[name].code, entries[name].wordings)
     if base is None:
