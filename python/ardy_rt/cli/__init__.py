@@ -1,6 +1,7 @@
 """The `ardy-rt` command. Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import os
 import re
 import signal
 import sys
@@ -92,12 +93,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _tidy_termination(), warnings.catch_warnings():
             warnings.showwarning = _show_warning
             arguments.run(arguments)
+            sys.stdout.flush()
     except ArdyError as error:
         print(f"ardy-rt: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 1
     except MemoryError:
         print("ardy-rt: error: there is not enough memory", file=sys.stderr)
         return 1
+    except BrokenPipeError:
+        # As in `ardy-rt actions | head`. Python would complain again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
     return 0
