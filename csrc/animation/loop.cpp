@@ -17,11 +17,14 @@ constexpr double kVelocityTime =
     0.15;                          // a difference in velocity counts as the gap that it opens in this time
 constexpr double kKinkTime = 0.2;  // a kink is rounded off over this, to each side of the seam
 // What a choice of cycles costs, beside the seam's gap as a share of how far the body strays within them.
-constexpr float kLengthCost = 1.0F;     // times the squared log of their length over the one that is wanted
-constexpr float kHalfCycleCost = 8.0F;  // times the fourth power of that share
-constexpr float kContactCost = 0.03F;   // for each contact that differs at the seam
-constexpr float kStillCost = 8.0F;      // for leaving out the action, as the pause between two punches does
-constexpr float kLeastStray = 0.1F;     // metres a joint; less is keeping still
+constexpr float kHalfCycleCost = 8;    // times the fourth power of that share
+constexpr float kLengthCost = 1;       // at most
+constexpr float kLengthLeeway = 0.4F;  // the squared log of their length over the wanted one that costs half
+constexpr float kContactCost = 0.03F;  // for each contact that differs at the seam
+constexpr float kBriskCost = 0.2F;     // for a seam at the liveliest frame
+constexpr float kPauseCost = 8;        // for leaving out the action, as the pause between two throws does
+constexpr float kMostOfAction = 0.55F;
+constexpr float kLeastStray = 0.05F;  // metres a joint; less is keeping still
 // Any less is not meant.
 constexpr double kSlightTurnRate = 0.12;  // radians a second
 constexpr double kSlightSpeed = 0.08;     // metres a second
@@ -130,28 +133,29 @@ Cycles find_cycles(const Skeleton& skeleton, std::span<const Pose> frames, doubl
   const Eigen::MatrixXf features = features_of(skeleton, frames, fps);
   const auto gap = [&](int one, int other) { return (features.col(one) - features.col(other)).norm(); };
 
-  // How far each frame is from the usual pose shows where the action is.
-  const Eigen::VectorXf action =
-      (features.colwise() - features.rowwise().mean()).colwise().norm().array() + kLeastStray;
-  const float fullest = action.maxCoeff();
+  float briskest = kLeastStray;
+  for (int frame = 1; frame < std::ssize(frames); ++frame)
+    briskest = std::max(briskest, gap(frame - 1, frame));
   Cycles best{0, kLeastSteps};
   float least = HUGE_VALF;
+  std::vector<float> gaps;
   for (int first = 0; first < starts; ++first) {
-    float stray = kLeastStray;
-    float fullness = 0;
-    for (int steps = 1; steps <= longest && first + steps < std::ssize(frames); ++steps) {
-      const int last = first + steps;
-      const float seam = gap(first, last);
-      stray = std::max(stray, seam);
-      fullness = std::max(fullness, action[last] / fullest);
+    gaps.clear();
+    for (int last = first; last <= first + longest && last < std::ssize(frames); ++last)
+      gaps.push_back(gap(first, last));
+    const float furthest = std::ranges::max(gaps) + kLeastStray;
+    float stray = 0;
+    for (int steps = 1; steps < std::ssize(gaps); ++steps) {
+      stray = std::max(stray, gaps[steps] + kLeastStray);
+      const float misfit = gaps[steps] / stray;
       const auto stretch = static_cast<float>(std::log(steps / wanted));
-      // Half a cycle is no loop, however well its length suits.
-      const float misfit = seam / stray;
+      // Length counts for ever less, so that a whole cycle wins however short a loop is wanted.
       float cost = misfit + kHalfCycleCost * std::pow(misfit, 4.0F) +
-                   kLengthCost * stretch * stretch / (1 + 2 * std::max(stretch, 0.0F)) +
-                   kStillCost * std::max(0.6F - fullness, 0.0F);
+                   kLengthCost * stretch * stretch / (kLengthLeeway + stretch * stretch) +
+                   kPauseCost * std::max(kMostOfAction - stray / furthest, 0.0F) +
+                   kBriskCost * gaps[1] / briskest;
       for (int foot = 0; foot < kContacts; ++foot)
-        cost += frames[first].contacts[foot] != frames[last].contacts[foot] ? kContactCost : 0;
+        cost += frames[first].contacts[foot] != frames[first + steps].contacts[foot] ? kContactCost : 0;
       if (steps >= kLeastSteps && cost < least) {
         least = cost;
         best = {first, steps};

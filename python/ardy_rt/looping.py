@@ -29,9 +29,10 @@ class Looping:
                 " generate the motion, and call its loop()"
             )
         action = plan.steps[0].action if plan.steps else None
-        self._duration = duration
+        once = (action and action.seconds) or 0
+        self._duration = max(duration, once)
         self._lead_in = _LEAD_IN_OF_POSTURE if action and action.kind == "posture" else _LEAD_IN
-        self.seconds = self._lead_in + duration + _SPARE + 2 * ((action and action.seconds) or 0)
+        self.seconds = self._lead_in + self._duration + _SPARE + once
 
     def cut_from(self, motion: Motion) -> Motion:
         return loops.placed_as(motion.trim(self._lead_in).loop(self._duration), motion)

@@ -21,8 +21,8 @@ def assert_seamless(positions):
 
 
 def foot_steps(motion):
-    """How far the slower of a foot's planted points goes in each frame."""
-    feet = motion.positions[:, [joint for leg in legs_of(motion.skeleton) for joint in leg[2:]]]
+    """How far the slower of a foot's planted points goes along the ground in each frame."""
+    feet = motion.positions[:, [joint for leg in legs_of(motion.skeleton) for joint in leg[2:]], ::2]
     steps = np.linalg.norm(np.diff(feet, axis=0), axis=-1)
     slower = np.where(motion.contacts[1:] & motion.contacts[:-1], steps, np.inf).reshape(-1, 2).min(axis=1)
     return slower[slower < np.inf]
@@ -55,9 +55,14 @@ def test_a_loop_ends_as_it_starts_on_planted_feet(model, action):
 
 
 def test_a_short_loop_is_still_a_whole_cycle(model):
-    walk, punch = (model.generate(action, 0.3, loop=True, seed=0) for action in ("walk", "punch_left"))
+    walk, throw = (model.generate(action, 0.3, loop=True, seed=0) for action in ("walk", "throw"))
     assert 0.9 < walk.duration < 1.4
-    assert np.ptp(punch.positions[:, model.skeleton.index("LeftHand")], axis=0).max() > 0.3
+    hand = model.skeleton.index("RightHand")
+    looped, plain = (
+        np.ptp(each.positions[:, hand], axis=0)
+        for each in (throw, model.generate("throw", 4, seed=0).trim(2))
+    )
+    assert (looped > 0.7 * plain).all()
 
 
 def test_a_loop_that_turns_goes_on_turning_or_stays_put(model, tmp_path):
