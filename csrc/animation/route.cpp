@@ -8,11 +8,17 @@ namespace {
 
 constexpr int kFramesPastWindow = 21;
 constexpr double kLookAheadSeconds = 10;
-constexpr double kAcceleration = 7;     // m/s²
-constexpr double kTurnRate = 4;         // rad/s
 constexpr double kSlowestTravel = 0.1;  // m/s
 constexpr double kCentredStick = 1e-3;  // m/s
-constexpr double kFastestRun = 6;
+// The last of a change is eased over this time constant, which also leaves the pelvis its sway.
+constexpr double kEasingSeconds = 0.08;
+constexpr double kShortestFade = 0.25;  // s, on the way to a goal
+constexpr double kShortestTurn = 0.45;  // s, likewise
+// A goal that is nearer, or slower to get to, is a step aside and not a walk.
+constexpr double kShortestWalk = 0.6;  // m
+constexpr double kSlowestWalk = 0.25;  // m/s
+constexpr double kLeastAgility = 0.1;
+constexpr double kMostAgility = 1000;
 // A route to a joint's goal aims this far into its reach, or a body in motion would arrive at full stretch.
 constexpr double kAimedReach = 0.5;
 
@@ -27,31 +33,44 @@ double smoothstep(double share) {
   return share * share * (3 - 2 * share);
 }
 
-std::optional<double> facing_of(const Steering& steering) {
-  if (steering.facing || steering.velocity.norm() <= kSlowestTravel) return steering.facing;
-  return std::atan2(steering.velocity.x(), steering.velocity.y());
+Ground at_most(const Ground& vector, double length) {
+  return vector * (length / std::max(vector.norm(), length));
 }
 
 }  // namespace
 
-Router::Router(const Figure& figure, int fps, int window_frames, bool leads_to_goals)
+void Agility::check() const {
+  const auto check_one = [](const char* name, double value) {
+    if (!(value >= kLeastAgility && value <= kMostAgility))
+      fail(name, " must be from ", kLeastAgility, " to ", kMostAgility, ", not ", value);
+  };
+  check_one("acceleration", acceleration);
+  check_one("braking", braking);
+  check_one("turn_rate", turn_rate);
+}
+
+bool Steering::is_centred() const { return velocity.isZero(kCentredStick); }
+
+bool Steering::travels() const { return velocity.norm() > kSlowestTravel; }
+
+std::optional<double> Steering::heading() const {
+  if (facing || !travels()) return facing;
+  return std::atan2(velocity.x(), velocity.y());
+}
+
+Router::Router(const Figure& figure, int fps, int window_frames, bool leads_to_goals, const Agility& agility)
     : figure_(figure),
       fps_(fps),
+      window_frames_(window_frames),
       length_(window_frames + kFramesPastWindow),
       leads_to_goals_(leads_to_goals),
+      agility_(agility),
+      easing_(1 - std::exp(-1 / (kEasingSeconds * fps))),
       goal_(figure.skeleton.size()) {
   route_.points.reserve(length_);
 }
 
-double Router::frames_to_change(const Ground& step_change) const {
-  return fps_ * std::clamp(step_change.norm() * fps_ / kAcceleration, 0.25, 0.6);
-}
-
-double Router::frames_to_turn(double angle) const {
-  return fps_ * std::clamp(std::abs(angle) / kTurnRate, 0.3, 0.7);
-}
-
-Lead Router::plan(Frame first, RouteStart start, const std::optional<Steering>& steering,
+Lead Router::plan(Frame first, RouteStart start, std::span<const Steering> sticks, bool faces_goals,
                   ConstraintSet& constraints) {
   route_.first = first;
   route_.points.clear();
@@ -63,14 +82,21 @@ Lead Router::plan(Frame first, RouteStart start, const std::optional<Steering>& 
     const Frame from = route_.first + std::ssize(route_.points);
     const auto stop = next_stop(constraints, from, start);
     is_led = is_led || (stop && !stop->in_reach);
-    if (!stop && steering) steer(*steering, start, route_);
+    if (!stop && !sticks.empty()) steer(sticks, first, start);
     if (!stop || stop->in_reach || !leads_to_goals_) break;
-    lead_to(*stop, from, start, route_);
+    lead_to(*stop, from, faces_goals, start);
   }
   constraints.set_route(route_);
-  if (is_led || !steering) return {.moves = is_led};
-  const bool stands = steering->velocity.isZero(kCentredStick);
-  return {.moves = !stands, .stands = stands, .facing = facing_of(*steering)};
+  if (is_led || sticks.empty()) return {.moves = is_led};
+  const Steering& last = sticks[std::min<size_t>(sticks.size(), window_frames_) - 1];
+  const bool is_steered = !route_.points.empty();
+  // An anchor would fight a body that is still braking.
+  const auto& points = route_.points;
+  const bool brakes =
+      is_steered &&
+      (points[window_frames_].position - points[window_frames_ - 1].position).norm() * fps_ > kSlowestWalk;
+  const bool stands = last.is_centred() && !brakes;
+  return {.moves = !stands, .stands = stands, .facing = last.heading(), .is_steered = is_steered};
 }
 
 std::optional<Router::Stop> Router::next_stop(const ConstraintSet& constraints, Frame from,
@@ -110,40 +136,67 @@ Ground Router::within_reach(int joint, const RouteStart& at) const {
 }
 
 // The present step fades into the one constant step that arrives on time.
-void Router::lead_to(const Stop& stop, Frame from, RouteStart& at, Route& route) const {
+void Router::lead_to(const Stop& stop, Frame from, bool faces_goal, RouteStart& at) {
   const auto frames = static_cast<double>(stop.frame - from + 1);
   const Ground way = stop.position - at.position;
   const Ground step = at.step.value_or(way / frames);
-  const double fade = std::min(frames, frames_to_change(way / frames - step));
-  Ground cruise = (way - step * coasted(frames, fade)) / (frames - coasted(frames, fade));
-  cruise *= kFastestRun / std::max(cruise.norm() * fps_, kFastestRun);
-  const double turn = wrapped(stop.heading.value_or(at.heading) - at.heading);
-  const double turning = std::min(frames, 1.5 * frames_to_turn(turn));
+  const Ground change = way / frames - step;
+  const bool slows = step.norm() - way.norm() / frames > change.norm() / 2;
+  const double seconds = change.norm() * fps_ / (slows ? agility_.braking : agility_.acceleration);
+  const double fade = std::min(frames, fps_ * std::max(seconds, kShortestFade));
+  const Ground cruise =
+      at_most((way - step * coasted(frames, fade)) / (frames - coasted(frames, fade)), kTopSpeed / fps_);
   const auto position = [&](double frame) -> Ground {
     return at.position + cruise * frame + (step - cruise) * coasted(frame, fade);
   };
-  for (int frame = 1; frame <= frames && std::ssize(route.points) < length_; ++frame) {
-    RoutePoint& point = route.points.emplace_back(RoutePoint{position(frame), std::nullopt});
+  const bool walks =
+      faces_goal && !stop.heading && way.norm() > kShortestWalk && cruise.norm() * fps_ > kSlowestWalk;
+  const double ahead = std::atan2(cruise.x(), cruise.y());
+  const double turn = wrapped(stop.heading.value_or(at.heading) - at.heading);
+  const double turning =
+      std::min(frames, fps_ * std::max(2 * std::abs(turn) / agility_.turn_rate, kShortestTurn));
+  double heading = at.heading;
+  for (int frame = 1; frame <= frames && std::ssize(route_.points) < length_; ++frame) {
+    RoutePoint& point = route_.points.emplace_back(RoutePoint{position(frame), std::nullopt});
     const double turned_share = 1 - (frames - frame) / turning;
     if (stop.heading && turned_share > 0) point.heading = at.heading + turn * smoothstep(turned_share);
+    if (walks) point.heading = heading = turned_towards(heading, ahead);
   }
-  at = {position(frames), at.heading + turn, position(frames) - position(frames - 1)};
+  at = {position(frames), heading + turn, position(frames) - position(frames - 1)};
 }
 
-void Router::steer(const Steering& steering, const RouteStart& at, Route& route) const {
-  const Ground cruise =
-      steering.velocity * (kFastestRun / std::max(steering.velocity.norm(), kFastestRun) / fps_);
-  const Ground step = at.step.value_or(cruise);
-  const double fade = frames_to_change(cruise - step);
-  const std::optional<double> facing = facing_of(steering);
-  const double turn = wrapped(facing.value_or(at.heading) - at.heading);
-  for (int frame = 1; std::ssize(route.points) < length_; ++frame) {
-    RoutePoint& point = route.points.emplace_back(
-        RoutePoint{at.position + cruise * frame + (step - cruise) * coasted(frame, fade), std::nullopt});
-    // Fastest at first, since every window starts this curve anew.
-    const double left = std::max(0.0, 1 - frame / frames_to_turn(turn));
-    if (facing) point.heading = at.heading + turn * (1 - left * std::sqrt(left));
+void Router::steer(std::span<const Steering> sticks, Frame first, const RouteStart& at) {
+  Ground position = at.position;
+  Ground velocity = at.step ? Ground(*at.step * fps_) : sticks.front().velocity;
+  double heading = at.heading;
+  while (std::ssize(route_.points) < length_) {
+    const Steering& stick =
+        sticks[std::min(route_.first + std::ssize(route_.points) - first, std::ssize(sticks) - 1)];
+    velocity = accelerated(velocity, stick.velocity);
+    position += velocity / fps_;
+    RoutePoint& point = route_.points.emplace_back(RoutePoint{position, std::nullopt});
+    if (const auto wanted = stick.heading()) point.heading = heading = turned_towards(heading, *wanted);
   }
+}
+
+// One frame on. A stick that is pushed against the motion both brakes and accelerates. Losing speed is then
+// always quicker than gaining it, so a stick that is shaken to and fro builds none up.
+Ground Router::accelerated(const Ground& velocity, const Ground& wanted) const {
+  const Ground change = (wanted - velocity) * easing_;
+  const Ground ahead = wanted.normalized();  // zero for a centred stick, when all of the change is across it
+  const double push = std::min(wanted.norm() / std::max(velocity.norm(), 1e-9), 1.0);
+  const double along = change.dot(ahead);
+  const double against =
+      std::clamp(-velocity.dot(ahead), 0.0, (agility_.braking + push * agility_.acceleration) / fps_);
+  const double time_left = 1 / fps_ - against / (agility_.braking + push * agility_.acceleration);
+  return velocity +
+         ahead * std::clamp(along, -agility_.braking / fps_, against + agility_.acceleration * time_left) +
+         at_most(change - ahead * along, std::lerp(agility_.braking, agility_.acceleration, push) / fps_);
+}
+
+double Router::turned_towards(double heading, double wanted) const {
+  const double most = agility_.turn_rate / fps_;
+  return heading + std::clamp(wrapped(wanted - heading) * easing_, -most, most);
 }
 
 }  // namespace ardy

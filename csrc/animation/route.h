@@ -1,15 +1,35 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "animation/constraints.h"
 
 namespace ardy {
 
+// In m/s. No route is faster, since the network's feet could not follow it.
+constexpr double kTopSpeed = 6;
+
+// How briskly a route changes its speed and its heading.
+struct Agility {
+  double acceleration = 7;  // m/s², to speed up and to change direction
+  double braking = 5;       // m/s²
+  double turn_rate = 6;     // rad/s
+
+  // Throws, naming the value, if one is out of range.
+  void check() const;
+};
+
 // A stick: where to go, and which way to face. Without a facing, the character faces where it goes.
 struct Steering {
   Ground velocity = Ground::Zero();  // m/s
   std::optional<double> facing;
+
+  [[nodiscard]] bool is_centred() const;
+  // True if it is fast enough to have a direction worth facing.
+  [[nodiscard]] bool travels() const;
+  // The facing, or else the direction of travel.
+  [[nodiscard]] std::optional<double> heading() const;
 
   bool operator==(const Steering& other) const {
     return velocity == other.velocity && facing == other.facing;
@@ -32,19 +52,27 @@ struct Lead {
   bool moves = false;                           // it has a goal, or the stick is pushed
   bool stands = false;                          // the stick is centred
   std::optional<double> facing = std::nullopt;  // the stick's
+  bool is_steered = false;                      // the stick drew all of the route
 };
 
 // Draws the root's next steps: straight at the next goal that has a place, arriving on time, and otherwise
 // where the stick says. A network follows a path far more closely than it aims at a distant point.
 class Router {
  public:
-  // Without `leads_to_goals`, goals are left to the network and only the stick is drawn. `body` must outlive
-  // this.
-  Router(const Figure& figure, int fps, int window_frames, bool leads_to_goals);
+  // Without `leads_to_goals`, goals are left to the network and only the stick is drawn. `figure` must
+  // outlive this.
+  Router(const Figure& figure, int fps, int window_frames, bool leads_to_goals, const Agility& agility = {});
 
-  // Replaces the route in `constraints` with one for the window at `first`.
-  Lead plan(Frame first, RouteStart start, const std::optional<Steering>& steering,
+  // Replaces the route in `constraints` with one for the window at `first`. `sticks` has the stick on each
+  // frame from there, of which the last holds, or is empty. With `faces_goals`, the character turns to a goal
+  // that is some way off and has no heading.
+  Lead plan(Frame first, RouteStart start, std::span<const Steering> sticks, bool faces_goals,
             ConstraintSet& constraints);
+
+  // In frames.
+  [[nodiscard]] int length() const { return length_; }
+  // The latest.
+  [[nodiscard]] const Route& route() const { return route_; }
 
  private:
   struct Stop {
@@ -56,15 +84,18 @@ class Router {
 
   std::optional<Stop> next_stop(const ConstraintSet& constraints, Frame from, const RouteStart& at);
   [[nodiscard]] Ground within_reach(int joint, const RouteStart& at) const;
-  void lead_to(const Stop& stop, Frame from, RouteStart& at, Route& route) const;
-  void steer(const Steering& steering, const RouteStart& at, Route& route) const;
-  [[nodiscard]] double frames_to_change(const Ground& step_change) const;
-  [[nodiscard]] double frames_to_turn(double angle) const;
+  void lead_to(const Stop& stop, Frame from, bool faces_goal, RouteStart& at);
+  void steer(std::span<const Steering> sticks, Frame first, const RouteStart& at);
+  [[nodiscard]] Ground accelerated(const Ground& velocity, const Ground& wanted) const;
+  [[nodiscard]] double turned_towards(double heading, double wanted) const;
 
   const Figure& figure_;
   double fps_;
+  int window_frames_;
   int length_;
   bool leads_to_goals_;
+  Agility agility_;
+  double easing_;  // the share of a small gap in velocity or heading that one frame closes
   FrameGoal goal_;
   Route route_;
 };

@@ -79,7 +79,8 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
     job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
       Sample& sample = batch[character];
       const RouteStart at = made == 0 ? script.route_start() : sample.made.route_start(made);
-      const Lead lead = sample.router.plan(made, at, sample.stick.steering(prompt.speed, at), sample.routed);
+      const Lead lead = sample.router.plan(made, at, sample.stick.steering(prompt.speed, at),
+                                           Script::goes_forward(info, prompt.text), sample.routed);
       requests[character] = {character,      prompt.text,
                              &sample.routed, script.noise_of(info, index),
                              sample.window,  script.course(info, prompt.text, lead)};

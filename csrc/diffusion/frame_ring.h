@@ -12,6 +12,7 @@ class FrameRing {
  public:
   FrameRing(int capacity, int joints) : poses_(capacity, Pose(joints)) {}
 
+  [[nodiscard]] int capacity() const { return static_cast<int>(poses_.size()); }
   const Pose& operator[](Frame frame) const { return poses_[frame % std::ssize(poses_)]; }
   Pose& operator[](Frame frame) { return poses_[frame % std::ssize(poses_)]; }
 

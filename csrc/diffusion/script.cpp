@@ -16,7 +16,15 @@ std::span<const float> Script::noise_of(const ModelInfo& info, size_t window) co
 }
 
 Router Script::router(const ModelInfo& info) const {
-  return {info.figure, info.fps, info.window_frames(), route && info.follows_routes};
+  return {info.figure, info.fps, info.window_frames(), route && info.follows_routes, agility};
+}
+
+bool Script::goes_forward(const ModelInfo& info, std::span<const float> text) {
+  if (text.empty()) return true;
+  const Action* action = info.actions().find(text);
+  if (action == nullptr) return false;
+  return action->kind == ActionKind::kGait ? action->name.find("backward") == std::string::npos
+                                           : action->in_place && action->kind != ActionKind::kPosture;
 }
 
 Course Script::course(const ModelInfo& info, std::span<const float> text, const Lead& lead) const {
@@ -38,6 +46,7 @@ void Script::check(const ModelInfo& info) const {
   check_start(info, start());
   check_timeline(info, prompts);
   check_values("the noise", noise);
+  agility.check();
 }
 
 }  // namespace ardy

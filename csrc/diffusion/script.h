@@ -18,6 +18,7 @@ struct Script {
   std::vector<float> noise;  // [windows, window_tokens, token_size] in place of the seed's, or empty
   bool cleanup = true;
   bool route = true;  // lead the root to sparse goals, if the model family asks for that
+  Agility agility = {};
 
   [[nodiscard]] Start start() const { return {seed, position, heading, past}; }
   [[nodiscard]] bool cleans_up(const ModelInfo& info) const {
@@ -27,6 +28,8 @@ struct Script {
   // Empty past the last window that `noise` covers.
   [[nodiscard]] std::span<const float> noise_of(const ModelInfo& info, size_t window) const;
   [[nodiscard]] Router router(const ModelInfo& info) const;
+  // False if the prompt goes backward or sideways, or may: then a goal must not turn the character.
+  [[nodiscard]] static bool goes_forward(const ModelInfo& info, std::span<const float> text);
   // What the root is to do in a window. Only a model's action table can say, so without one it is free.
   [[nodiscard]] Course course(const ModelInfo& info, std::span<const float> text, const Lead& lead) const;
 

@@ -11,11 +11,11 @@ double token_of(const ModelInfo& info, const TimedText& prompt) {
   return std::round(prompt.seconds * info.fps / info.frames_per_token);
 }
 
-std::optional<Steering> PromptStick::steering(double speed, const RouteStart& at) {
+std::span<const Steering> PromptStick::steering(double speed, const RouteStart& at) {
   constexpr double kLeastAlignment = 0.5;  // a cosine
   if (speed == 0) {
     line_.setZero();
-    return std::nullopt;
+    return {};
   }
   // The hips swing with each stride and punch, so only a goal that has turned the character starts a new
   // line.
@@ -23,7 +23,8 @@ std::optional<Steering> PromptStick::steering(double speed, const RouteStart& at
   if (line_.dot(at.step ? Ground(at.step->normalized()) : ahead) < kLeastAlignment &&
       line_.dot(ahead) < kLeastAlignment)
     line_ = ahead;
-  return Steering{speed * line_, std::nullopt};
+  steering_.velocity = speed * line_;
+  return {&steering_, 1};
 }
 
 WindowPrompt window_prompt(const ModelInfo& info, const Timeline& timeline, std::int64_t token) {

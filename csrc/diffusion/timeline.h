@@ -28,11 +28,12 @@ struct WindowPrompt {
 // The stick that a prompt with a speed holds for one character. It keeps to the line on which it set out.
 class PromptStick {
  public:
-  // For the window that starts `at`. A `speed` of 0 lets go.
-  std::optional<Steering> steering(double speed, const RouteStart& at);
+  // For the window that starts `at`. A `speed` of 0 lets go, and gives none.
+  std::span<const Steering> steering(double speed, const RouteStart& at);
 
  private:
   Ground line_ = Ground::Zero();
+  Steering steering_;
 };
 
 // The token at which `prompt` takes hold: a whole number, of any size.

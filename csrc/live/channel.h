@@ -9,6 +9,7 @@
 #include "animation/placement.h"
 #include "diffusion/frame_ring.h"
 #include "diffusion/script.h"
+#include "live/stick.h"
 
 namespace ardy {
 
@@ -50,7 +51,8 @@ struct Orders {
   std::optional<std::int64_t> first_token;
   std::shared_ptr<const Timeline> prompts;  // the latest few, on the generator's clock
   std::shared_ptr<const ConstraintSet> constraints;
-  std::optional<Steering> steering;
+  std::optional<Steering> steering;  // in the world
+  StickLog stick;       // it has a revision of its own, since the planner decides what is worth a replan
   Placement placement;  // from the generator's space to the world
 };
 

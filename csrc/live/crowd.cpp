@@ -249,8 +249,21 @@ void Crowd::give_prompt(Player& player, TimedText given) {
 }
 
 void Crowd::give_steering(Player& player, const std::optional<Steering>& steering) {
-  command(player, player.playing_token(),
-          [&](Orders& orders) { return std::exchange(orders.steering, steering) != steering; });
+  std::optional<Steering> placed = steering;
+  if (placed) {
+    const double turn = -player.placement().turn;
+    if (turn != 0) placed->velocity = turned(placed->velocity, turn);
+    placed->velocity *= kTopSpeed / std::max(placed->velocity.norm(), kTopSpeed);
+    if (placed->facing) *placed->facing += turn;
+  }
+  {
+    const std::scoped_lock lock(player.channel().mutex);
+    Orders& orders = player.channel().orders;
+    orders.steering = steering;
+    if (placed == orders.stick.latest().steering) return;
+    orders.stick.set(player.next_frame(), time_, placed);
+  }
+  wake_worker();
 }
 
 void Crowd::steer(Member member, const std::optional<Steering>& steering) {
@@ -270,7 +283,7 @@ void Crowd::send_constraints(Player& player, bool replan) {
   auto constraints = std::make_shared<const ConstraintSet>(player.constraints());
   command(player, player.playing_token(), [&](Orders& orders) {
     orders.constraints.swap(constraints);
-    return replan || (orders.steering && orders.placement.turn != player.placement().turn);
+    return replan;
   });
 }
 
@@ -300,6 +313,8 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
   receiver.constraints().forget_before(time_);
   send_constraints(receiver, receiver.constraints().has_any_from(time_));
+  // The stick stays in the world. Only this thread writes it.
+  give_steering(receiver, receiver.channel().orders.steering);
 }
 
 void Crowd::take_frame(Player& player) {

@@ -85,6 +85,7 @@ class Crowd {
   int add_rig(const Retargeter& retargeter) { return bodies_.add_rig(retargeter); }
 
   [[nodiscard]] double time() const { return time_; }
+  [[nodiscard]] std::int64_t windows() const { return planner_.windows(); }
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
@@ -125,7 +126,6 @@ class Crowd {
   void take_frame(Player& player);
   void show();
   void check_process() const;
-  // A steered character that has been turned is replanned in any case.
   void send_constraints(Player& player, bool replan);
   void wake_worker();
   void work_until_stopped();

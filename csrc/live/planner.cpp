@@ -21,16 +21,19 @@ struct Planner::Character {
   Character(std::shared_ptr<Channel> its_channel, const ModelInfo& info, Plan empty)
       : channel(std::move(its_channel)),
         router(channel->script.router(info)),
+        forecast(info.fps, empty.frames.capacity(), router.length()),
         constraints(info.figure.skeleton.size(), info.fps),
         plan(std::move(empty)) {}
 
   std::shared_ptr<Channel> channel;
   Router router;
   PromptStick stick;
+  StickForecast forecast;
   Orders orders;
   ConstraintSet constraints;  // the orders', in the generator's space
   Plan plan;
-  int kept = 0;  // tokens of the window in progress
+  int kept = 0;            // tokens of the window in progress
+  Frame redrawn_from = 0;  // by the latest replan
   Frame replanned_at = -1;
   int replans = 0;  // at that playhead
 };
@@ -75,41 +78,55 @@ void Planner::follow_orders(Character& character, int state) {
   Channel& channel = *character.channel;
   const Frame playhead = channel.playhead;
   if (playhead != character.replanned_at) character.replans = 0;
+  if (timed_ && character.replans == kReplansPerFrame) return;
+  Orders& orders = character.orders;
+  std::optional<std::int64_t> first_token;
   {
     const std::scoped_lock lock(channel.mutex);
-    if (channel.orders.revision == character.orders.revision) return;
-    if (timed_ && character.replans == kReplansPerFrame) return;
-    character.orders = channel.orders;
-    channel.orders.first_token.reset();
+    if (channel.orders.revision != orders.revision) {
+      orders = channel.orders;
+      first_token = std::exchange(channel.orders.first_token, std::nullopt).value_or(0);
+    } else if (channel.orders.stick.revision() != orders.stick.revision()) {
+      orders.stick = channel.orders.stick;
+    }
   }
-  character.constraints = *character.orders.constraints;
-  character.constraints.move(character.orders.placement.inverse());
+  if (first_token) {
+    character.constraints = *orders.constraints;
+    character.constraints.move(orders.placement.inverse());
+  }
+  const Frame changed = orders.stick.latest().from;
+  const Frame watched = std::max({playhead, changed, character.redrawn_from});
+  if (watched < character.plan.end && character.forecast.has_missed(orders.stick, playhead, watched)) {
+    // From the change itself while that is recent, so that a busy worker makes the same motion.
+    const Frame from = playhead - changed <= info_.frames_per_token ? changed : playhead;
+    first_token = std::min(from / info_.frames_per_token, first_token.value_or(from));
+  }
+  if (!first_token) return;
   character.replanned_at = playhead;
   ++character.replans;
-  std::int64_t token = character.orders.first_token.value_or(0);
+  std::int64_t token = *first_token;
   // A worker that is over a token late starts from the one that will be playing when the new frames arrive.
   const std::int64_t playing = (playhead - 1 + static_cast<Frame>(batch_frames_)) / info_.frames_per_token;
   if (playing > token + 1) token = playing;
   token = std::min(token, character.plan.end / info_.frames_per_token);
   generator_->rewind(state, token);
-  character.plan.end = token * info_.frames_per_token;
+  character.redrawn_from = character.plan.end = token * info_.frames_per_token;
   ++character.plan.revision;
 }
 
 WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> window) {
   const Script& script = character.channel->script;
   const Frame first = character.plan.end;
-  std::optional<Steering> steering = character.orders.steering;
-  if (steering) {
-    const double turn = -character.orders.placement.turn;
-    steering->velocity = turned(steering->velocity, turn);
-    if (steering->facing) *steering->facing += turn;
-  }
   character.constraints.set_clock(character.channel->clock);
   const WindowPrompt prompt = window_prompt(info_, *character.orders.prompts, first / info_.frames_per_token);
   const RouteStart at = first == 0 ? script.route_start() : character.plan.frames.route_start(first);
-  const auto own = character.stick.steering(steering ? 0 : prompt.speed, at);
-  const Lead lead = character.router.plan(first, at, steering ? steering : own, character.constraints);
+  const auto sticks =
+      character.forecast.forecast(character.orders.stick, character.channel->playhead, first, at);
+  const auto own = character.stick.steering(sticks.empty() ? prompt.speed : 0, at);
+  const Lead lead = character.router.plan(first, at, sticks.empty() ? own : sticks,
+                                          Script::goes_forward(info_, prompt.text), character.constraints);
+  character.forecast.remember(first, info_.window_frames(),
+                              lead.is_steered ? &character.router.route() : nullptr);
   character.kept = prompt.kept;
   // Each token has its own noise, however often it is replanned. Frames past the noise are never shown.
   const auto from = static_cast<size_t>(first / info_.frames_per_token * info_.token_size);
@@ -162,6 +179,7 @@ bool Planner::work() {
     requests_[row] = prepare(*characters_[state], state, windows_[row]);
   });
   generator_->generate(requests_);
+  generated_ += rows;
   pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
     accept(*characters_[requests_[row].character], requests_[row]);
   });

@@ -22,6 +22,8 @@ class Planner {
 
   // Runs one batch. False if there was nothing to do.
   bool work();
+  // How many it has generated in all. Any thread may ask.
+  [[nodiscard]] std::int64_t windows() const { return generated_; }
 
  private:
   struct Character;
@@ -37,6 +39,7 @@ class Planner {
   double batch_frames_ = 0;                             // how long a batch takes, smoothed
   std::vector<std::unique_ptr<Character>> characters_;  // by the generator's index; null where free
   int next_state_ = 0;
+  std::atomic<std::int64_t> generated_ = 0;
   std::vector<std::pair<Frame, int>> waiting_;  // frames ahead of the playhead, and the index
   std::vector<std::vector<Pose>> windows_;
   std::vector<WindowRequest> requests_;

@@ -34,6 +34,7 @@ class Player {
   std::optional<TimedText> due_prompt();
   // Replaces the prompts that are still to come. Their times are on the generator's clock.
   void set_timeline(Timeline timeline);
+  [[nodiscard]] Frame next_frame() const { return next_; }
   [[nodiscard]] std::int64_t playing_token() const { return (next_ - 1) / info_.frames_per_token; }
   // The token nearest to a time on the generator's clock.
   [[nodiscard]] double token_at(double seconds) const;

@@ -182,6 +182,7 @@ void bind_crowd(py::module_& module) {
       .def("advance_alone", &SharedCrowd::advance<LivePose>, py::arg("dt"), py::arg("out"))
       .def("add_rig", &SharedCrowd::add_rig, py::arg("retargeter"), py::arg("skeleton"))
       .def("time", shared(+[](Crowd& crowd) { return crowd.time(); }))
+      .def("windows", shared(+[](Crowd& crowd) { return crowd.windows(); }))
       .def("remove", shared(+[](Crowd& crowd, Member who) { crowd.remove(who); }), member)
       .def("underruns", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).underruns(); }),
            member)

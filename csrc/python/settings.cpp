@@ -11,12 +11,15 @@ Settings make_settings(const Model& model, std::uint64_t seed, std::optional<int
                        std::array<double, 2> position, double heading,
                        const std::optional<std::array<Floats, 3>>& start, const Cues& prompts,
                        std::vector<Constraint> constraints, const std::optional<Floats>& noise, bool cleanup,
-                       bool route, bool live) {
+                       bool route, bool live, std::array<std::optional<double>, 3> agility) {
   const ModelInfo& info = model.info();
   // Before Python reasons about them.
   const ConstraintSet checker(info.figure.skeleton.size(), info.fps);
   for (const Constraint& constraint : constraints) checker.check(constraint);
   Script script{seed, Ground(position.data()), heading, {}, {}, std::move(constraints), {}, cleanup, route};
+  script.agility = {.acceleration = agility[0].value_or(script.agility.acceleration),
+                    .braking = agility[1].value_or(script.agility.braking),
+                    .turn_rate = agility[2].value_or(script.agility.turn_rate)};
   if (start) script.past = read_poses(info.figure, (*start)[0], (*start)[1], (*start)[2]);
   script.prompts = timeline_of(prompts);
   if (noise) {
@@ -45,7 +48,7 @@ void bind_settings(py::module_& module) {
       .def(py::init(&make_settings), py::arg("model"), py::arg("seed"), py::arg("steps"), py::arg("guidance"),
            py::arg("history_frames"), py::arg("position"), py::arg("heading"), py::arg("start"),
            py::arg("prompts"), py::arg("constraints"), py::arg("noise"), py::arg("cleanup"), py::arg("route"),
-           py::arg("live"))
+           py::arg("live"), py::arg("agility"))
       .def_property_readonly("steps", [](const Settings& settings) { return settings.sampling.steps; })
       .def_property_readonly("history_frames",
                              [](const Settings& settings) { return settings.sampling.history_frames; });

@@ -37,6 +37,9 @@ class CharacterOptions(TypedDict, total=False):
     noise: ArrayLike | None  # [windows, tokens, values], in place of the seed's
     cleanup: bool  # False gives the network's own output
     route: bool  # False shows the network the constraints alone, with no path leading up to them
+    acceleration: float | None  # m/s² at which the route speeds up and changes direction
+    braking: float | None  # m/s² at which it slows down
+    turn_rate: float | None  # rad/s at which it turns the character, at most
     nearest: bool  # True plays the nearest action in place of one that the model lacks
     check: bool  # False takes impossible constraints, and gives no warning of a clip's misses
 
@@ -152,6 +155,10 @@ def native_settings(
         cleanup=is_on(options.get("cleanup")),
         route=is_on(options.get("route")),
         live=live,
+        agility=[
+            None if (value := options.get(name)) is None else number(name, value)
+            for name in ("acceleration", "braking", "turn_rate")
+        ],
     )
     # Whoever joins a crowd late may be too far from the others' goals, and that must not stop a game.
     if is_led and now == 0 and is_on(options.get("check")):

@@ -162,7 +162,7 @@ TEST_CASE("a set of constraints answers as a plain list would, and its copies st
 TEST_CASE("a route keeps its present step at first and arrives on time") {
   ConstraintSet constraints(figure().skeleton.size(), 20);
   constraints.add({{1.5}, {{2, 0}}, {}, {}});
-  Router(figure(), 20, 8, true).plan(10, {{0, 0}, 0, Ground(0, 0.06)}, std::nullopt, constraints);
+  Router(figure(), 20, 8, true).plan(10, {{0, 0}, 0, Ground(0, 0.06)}, {}, false, constraints);
   FrameGoal goal(figure().skeleton.size());
   REQUIRE(constraints.goal_at(10, goal));
   CHECK((*goal.ground - Ground(0, 0.06)).norm() < 0.02);

@@ -214,6 +214,11 @@ class Crowd(Sequence[Member]):
         """How many times any member's playback has outrun generation."""
         return self._underruns_of_the_departed + sum(member.underruns for member in self)
 
+    @property
+    def windows(self) -> int:
+        """How many windows have been generated, counting those that a command replaced. Most of the cost is theirs."""
+        return self._native.windows()
+
     def close(self) -> None:
         """Stops the worker and frees the characters. Closing again does nothing."""
         self._cast.close()
