@@ -143,7 +143,10 @@ Cycles find_cycles(const Skeleton& skeleton, std::span<const Pose> frames, doubl
     gaps.clear();
     for (int last = first; last <= first + longest && last < std::ssize(frames); ++last)
       gaps.push_back(gap(first, last));
-    const float furthest = std::ranges::max(gaps) + kLeastStray;
+    float furthest = std::ranges::max(gaps) + kLeastStray;
+    // Near the end, the action may all be behind.
+    for (int before = std::max(first + static_cast<int>(gaps.size()) - longest, 0); before < first; ++before)
+      furthest = std::max(furthest, gap(first, before) + kLeastStray);
     float stray = 0;
     for (int steps = 1; steps < std::ssize(gaps); ++steps) {
       stray = std::max(stray, gaps[steps] + kLeastStray);

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
+import ardy_rt
 from ardy_rt import ArdyError, Motion, Rig, Waypoint
 from ardy_rt.cli import main
+from ardy_rt.models.released.random_checkpoint import write_random_checkpoint
 from ardy_rt.rigs.retargeting import legs_of
+from released_models import small_config
 from sample_rigs import play_glb, read_glb, write_character
 
 
@@ -94,6 +97,16 @@ def test_feet_go_back_at_a_steady_speed_in_place(walk, tmp_path):
     assert still.is_loop
     carried = np.diff(walk.positions - still.positions, axis=0)
     np.testing.assert_allclose(carried, np.broadcast_to(carried[0, 0], carried.shape), atol=1e-4)
+
+
+def test_a_robots_loop_closes_in_its_rows(tmp_path):
+    write_random_checkpoint(tmp_path / "g1", small_config("G1Skeleton34"))
+    ardy_rt.load(tmp_path / "g1", backend="cpu").generate(None, 1, loop=True, seed=0, steps=1).save(
+        tmp_path / "loop.csv", rate=33
+    )
+    rows = np.loadtxt(tmp_path / "loop.csv", delimiter=",")
+    np.testing.assert_allclose(np.cos(rows[-1, 7:] - rows[0, 7:]), 1, atol=1e-6)
+    assert rows[-1, 2] == pytest.approx(rows[0, 2], abs=1e-4)
 
 
 def test_what_cannot_loop_is_refused(model):

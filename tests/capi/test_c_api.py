@@ -499,3 +499,26 @@ def test_each_engines_row_of_the_manual_keeps_rotations_and_positions_in_step():
         np.testing.assert_allclose(
             yaw.apply(ahead), convert(position, [np.sin(0.4), 0, np.cos(0.4)]), atol=1e-9
         )
+
+
+def test_a_recording_becomes_the_loop_that_python_makes_of_it(c, c_stream, model):
+    c.set_prompt(c_stream, 0, "run")
+    c.advance(c_stream, 2.0)
+    c.start_recording(c_stream, 0)
+    c.advance(c_stream, 5.0)
+    recording = c.make("stop_recording", c_stream, 0)
+    with model.stream("walk", seed=3, realtime=False) as stream:
+        stream.set_prompt("run")
+        stream.advance(2)
+        stream.start_recording()
+        stream.advance(5)
+        expected = stream.stop_recording().loop(1.5)
+    loop = c.make("recording_loop", recording, 1.5)
+    c.recording_read(loop, poses := pose_buffers(c.recording_frames(loop), JOINTS, ["positions", "hands"]))
+    np.testing.assert_allclose(poses.arrays["positions"], expected.positions, atol=1e-3)
+    np.testing.assert_allclose(poses.arrays["hands"], expected.hands, atol=1e-5)
+    assert expected.hands.min() > 0.5
+    with pytest.raises(c_api.StatusError, match="must be positive"):
+        c.make("recording_loop", recording, -1.0)
+    for each in (recording, loop):
+        c.recording_destroy(each)

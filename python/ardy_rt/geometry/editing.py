@@ -39,7 +39,7 @@ def moved(frames: Edited, shift: ArrayLike, turn: ArrayLike) -> Edited:
     turns, rotations = _turns_of(turn), frames.rotations.copy()
     rotations[:, 0] = quaternions.multiply(turns, rotations[:, 0])
     root = quaternions.rotate(turns, frames.root_positions)
-    root[:, ::2] += shift
+    root[:, ::2] += np.asarray(shift)
     result = frames.with_frames(frames.fps, root, rotations, frames.contacts, frames.hands)
     result.headings = ((frames.headings + np.asarray(turn) + math.pi) % math.tau - math.pi).astype(np.float32)
     result.is_loop = frames.is_loop

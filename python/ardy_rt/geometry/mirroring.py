@@ -8,6 +8,7 @@ import numpy as np
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.blocks import in_blocks
+from ardy_rt.geometry.joint_names import words_of
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 
 MIRRORED_POINT = np.array([-1, 1, 1], np.float32)
@@ -30,7 +31,7 @@ def mirrored_caption(caption: str) -> str:
 
 @lru_cache(maxsize=8)
 def _twins(skeleton: Skeleton) -> list[int]:
-    """The joint that is each one's mirror image at rest, whatever its name. -1 for a prop on one side only."""
+    """The joint that is each one's mirror image at rest, or -1 for a prop on one side. Names only break ties."""
     places, parents = skeleton.rest_pose()[0].astype(float), skeleton.parents
     places -= places[0]
     # Joints that start at one point differ by what hangs from them.
@@ -39,13 +40,16 @@ def _twins(skeleton: Skeleton) -> list[int]:
         sums[parents[joint]] += sums[joint]
         sizes[parents[joint]] += sizes[joint]
     marks = np.stack([places, sums / sizes[:, None]], axis=1)
+    names = np.array([" ".join(words_of(name)) for name in skeleton.names])
+    images = np.array([mirrored_caption(name) for name in names])
     twins, most = [0] + [-1] * (len(skeleton) - 1), _MOST_ASYMMETRY * np.ptp(places, axis=0).max()
     for joint in range(len(skeleton)):
         ours, theirs = (np.flatnonzero(parents == each) for each in (joint, twins[joint]))
         if twins[joint] < 0 or not len(ours) or not len(theirs):
             continue
         gaps = np.linalg.norm(marks[ours, None] * MIRRORED_POINT - marks[theirs], axis=-1).mean(axis=-1)
-        gaps += 1e-3 * most * np.abs(np.log(sizes[ours, None] / sizes[theirs]))
+        gaps += 0.2 * most * np.abs(np.log(sizes[ours, None] / sizes[theirs]))
+        gaps -= 0.3 * most * np.equal.outer(images[ours], names[theirs])
         for row, column in enumerate(gaps.argmin(axis=1)):
             if gaps[:, column].argmin() == row and gaps[row, column] < most:
                 twins[ours[row]] = int(theirs[column])

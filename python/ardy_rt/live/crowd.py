@@ -77,7 +77,8 @@ class Crowd(Sequence[Member]):
                 member["heading"] = heading
         self._model, self._prompt, self._seed = model, prompt, seed_of(options)
         # What is listed by member says nothing of those who join later.
-        rigs, self._rig = (rig, None) if isinstance(rig, list | tuple) else ([rig] * count, rig)
+        self._rig: object = None if isinstance(rig, list | tuple) else rig
+        rigs = rig if isinstance(rig, list | tuple) else [rig] * count
         if len(rigs) != count:
             raise ArdyError(f"rig must be one Rig, or list one for each of {count} members, not {len(rigs)}")
         is_listed = isinstance(scale, list | tuple) or np.ndim(scale) > 0
