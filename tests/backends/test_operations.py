@@ -27,7 +27,9 @@ LINEAR_SIZES = [
     (45, 2052, 1030),
     (131, 252, 300),
     (300, 4100, 20),
-    (607, 148, 170),
+    (1290, 52, 530),
+    (2130, 132, 530),
+    (3001, 148, 530),
 ]
 # Groups, queries, each run's keys, heads and head size.
 ATTENTION_SIZES = [
@@ -61,7 +63,7 @@ def error(made, expected):
 
 
 def test_the_sizes_reach_every_tiling():
-    assert {_core.testing.linear_tiling(*sizes) for sizes in LINEAR_SIZES} == set(range(6))
+    assert {_core.testing.linear_tiling(*sizes) for sizes in LINEAR_SIZES} == set(range(8))
     tilings = {
         _core.testing.attention_tiling(groups * queries, heads, size)
         for groups, queries, _, heads, size in ATTENTION_SIZES
