@@ -37,7 +37,8 @@ constexpr size_t tensor_aligned(size_t offset) {
   return (offset + kTensorAlignment - 1) / kTensorAlignment * kTensorAlignment;
 }
 
-// Memory that both sides reach. On the host's own device they are the same bytes.
+// Memory that both sides reach. Kernels may also read the host's side, slowly. On the host's own device they
+// are the same bytes.
 struct Staging {
   std::byte* host = nullptr;
   std::byte* device = nullptr;

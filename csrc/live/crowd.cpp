@@ -15,6 +15,8 @@ constexpr double kLongestStep = 60;
 
 // The worker looks at the playheads this often, since waking it from `advance` would cost a system call.
 constexpr auto kPollInterval = std::chrono::milliseconds(8);
+// Fewer are played sooner than a thread wakes.
+constexpr int kMembersPerThread = 200;
 constexpr double kUsualBlend = 0.4;
 constexpr double kLongestBlend = 5;
 
@@ -37,7 +39,7 @@ Crowd::Crowd(std::shared_ptr<const Model> model, const SamplingOptions& sampling
       capacity_(capacity),
       realtime_(realtime),
       blend_frames_(blend_frames(blend_seconds.value_or(kUsualBlend), info().fps)),
-      players_(std::min(model_->pool().threads(), capacity / kMembersPerTask)),
+      players_(std::min(model_->pool().threads(), capacity / kMembersPerThread)),
       bodies_(info().figure.skeleton, players_.threads()),
       planner_(*model_, sampling, capacity, realtime) {
   if (realtime) worker_ = std::thread([this] { work_until_stopped(); });

@@ -111,7 +111,7 @@ class Crowd {
   [[nodiscard]] int index_of(Member member) { return static_cast<int>(find(member) - members_.begin()); }
 
  private:
-  static constexpr int kMembersPerTask = 256;
+  static constexpr int kMembersPerTask = 64;
 
   using Members = std::vector<std::pair<Member, std::unique_ptr<Player>>>;
 

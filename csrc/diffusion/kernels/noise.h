@@ -42,7 +42,7 @@ struct NoisyTokens {
 
 struct DrawNoise {
   Records records;
-  int given_offset;  // of the caller's own noise in a record
+  Records given;  // each starts with the caller's own noise
   NoisyTokens noisy;
 
   [[nodiscard]] ARDY_HOST_DEVICE int size() const { return noisy.characters * noisy.per_character(); }
@@ -54,7 +54,7 @@ struct DrawNoise {
     noisy.store(
         header, item,
         header.noise_is_given != 0
-            ? records.at<float>(character, given_offset)[within]
+            ? given.at<float>(character)[within]
             : keyed_normal(header.seed, header.token + within / noisy.token_size, within % noisy.token_size));
   }
 };

@@ -1,5 +1,6 @@
 // A kernel is a plain struct with `size()` and `operator()(int item)`, which a device runs for every item in
-// any order. The same code compiles for the host and for CUDA. All of its pointers are device memory.
+// any order. The same code compiles for the host and for CUDA. All of its pointers are device or staging
+// memory.
 #pragma once
 
 #include <cmath>

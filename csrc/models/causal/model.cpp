@@ -37,9 +37,14 @@ struct Character {
 
 CausalRecordLayout record_layout(const CausalSizes& sizes) {
   const int slots = sizeof(CausalRecord);
-  const int joints = slots + sizes.slots() * static_cast<int>(sizeof(SlotGoal));
-  const int text = joints + sizes.slots() * sizes.joints * static_cast<int>(sizeof(SlotJoint));
-  return {slots, joints, text, text + sizes.text * static_cast<int>(sizeof(float))};
+  const int text = slots + sizes.slots() * static_cast<int>(sizeof(SlotGoal));
+  constexpr int kFloat = sizeof(float);
+  const int joints = sizes.window_tokens * std::max(sizes.encoder_size(), sizes.token_size()) * kFloat;
+  return {.slots = slots,
+          .text = text,
+          .size = text + sizes.text * kFloat,
+          .joints = joints,
+          .rare_size = joints + sizes.slots() * sizes.joints * static_cast<int>(sizeof(SlotJoint))};
 }
 
 // Each weight above 1 pushes away from a branch that lacks that one input.
@@ -73,10 +78,8 @@ class CausalGenerator final : public Generator {
         steps_(denoising_steps(sizes_.timesteps, visited_timesteps(description, options.sampling.steps))),
         layout_(record_layout(sizes_)),
         device_(networks.backend->make_device()),
-        batch_(*networks.backend, *device_, largest_shape(options),
-               layout_.given + sizeof(float) * sizes_.window_tokens *
-                                   std::max(sizes_.encoder_size(), sizes_.token_size()),
-               options.characters, options.live),
+        batch_(*networks.backend, *device_, largest_shape(options), layout_.size, options.characters,
+               options.live),
         pool_(networks.backend->pool()),
         goals_(pool_.threads(), FrameGoal(sizes_.joints)),
         branches_(options.batch) {
@@ -137,6 +140,8 @@ class CausalGenerator final : public Generator {
     const auto ring = [&](int entry_size) {
       return Ring{device.floats(options_.characters + 1, entries, entry_size), entries, entry_size};
     };
+    rare_records_ = {device.allocate_staging(static_cast<size_t>(characters) * layout_.rare_size).host,
+                     layout_.rare_size};
     history_ = ring(sizes_.token_size());
     state_ = device.floats(characters, sizes_.window_size());
     joint_heights_ = device.floats(sizes_.joints);
@@ -168,13 +173,13 @@ class CausalGenerator final : public Generator {
     Character& character = characters_.at(request.character);
     const Records records = batch_.host_records();
     const Frame first = (character.tokens - character.prefilled) * sizes_.frames_per_token;
-    const bool has_targets =
-        write_slots(sizes_, request.constraints, first, character.tokens > 0 ? first - 1 : first, scratch,
-                    records.at<SlotGoal>(row, layout_.slots), records.at<SlotJoint>(row, layout_.joints));
+    const bool has_targets = write_slots(
+        sizes_, request.constraints, first, character.tokens > 0 ? first - 1 : first, scratch,
+        records.at<SlotGoal>(row, layout_.slots), rare_records_.at<SlotJoint>(row, layout_.joints));
     const bool has_text =
         std::any_of(request.text.begin(), request.text.end(), [](float value) { return value != 0; });
     std::copy(request.text.begin(), request.text.end(), records.at<float>(row, layout_.text));
-    std::copy(request.noise.begin(), request.noise.end(), records.at<float>(row, layout_.given));
+    std::copy(request.noise.begin(), request.noise.end(), rare_records_.at<float>(row));
     const Origin& origin = character.after(character.tokens).origin;
     *records.at<CausalRecord>(row) = {
         {character.seed, character.tokens, 0, 0, request.noise.empty() ? 0 : 1, request.character},
@@ -197,10 +202,10 @@ class CausalGenerator final : public Generator {
           GatherField{records, layout_.text, sizes_.text, buffers_.branches, shape.branches, buffers_.text});
       device.launch(
           GatherRing{records, history_, 1, 1, buffers_.branches, shape.branches, buffers_.branch_previous});
-      device.launch(PackTargets{sizes_, records, layout_, buffers_.branches, shape.branches, joint_heights_,
-                                buffers_.slots, buffers_.path, buffers_.future_mask});
+      device.launch(PackTargets{sizes_, records, rare_records_, layout_, buffers_.branches, shape.branches,
+                                joint_heights_, buffers_.slots, buffers_.path, buffers_.future_mask});
       networks_->condition(shape);
-      device.launch(DrawNoise{records, layout_.given, noisy});
+      device.launch(DrawNoise{records, rare_records_, noisy});
     }
     for (const DenoisingStep& step : steps_) {
       const ProfileRange range(device, "denoise");
@@ -259,7 +264,7 @@ class CausalGenerator final : public Generator {
     };
     for (std::ptrdiff_t first = count - windows * window; first < count; first += window) {
       batch_.clear();
-      auto* given = batch_.host_records().at<float>(0, layout_.given);
+      auto* given = rare_records_.at<float>(0);
       for (std::ptrdiff_t frame = 0; frame < window; ++frame) {
         float* token = given + frame / sizes_.frames_per_token * sizes_.encoder_size();
         const std::ptrdiff_t within = frame % sizes_.frames_per_token;
@@ -278,9 +283,8 @@ class CausalGenerator final : public Generator {
     {
       const ProfileRange range(*device_, "encode");
       batch_.enqueue_upload(shape);
-      device_->launch(GatherField{buffers_.records, layout_.given,
-                                  sizes_.window_tokens * sizes_.encoder_size(), nullptr, shape.characters,
-                                  buffers_.frames});
+      device_->launch(GatherField{rare_records_, 0, sizes_.window_tokens * sizes_.encoder_size(), nullptr,
+                                  shape.characters, buffers_.frames});
       networks_->encode(shape);
     }
     enqueue_remember(shape);
@@ -298,6 +302,7 @@ class CausalGenerator final : public Generator {
   std::vector<Branches> branches_;  // by row
   std::vector<Character> characters_;
   CausalBuffers buffers_{};
+  Records rare_records_{};
   Ring history_{};  // the clean tokens themselves
   float* state_ = nullptr;
   float* joint_heights_ = nullptr;

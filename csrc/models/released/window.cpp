@@ -178,7 +178,8 @@ void ReleasedWindow::enqueue(Shape batch) {
   {
     const ProfileRange range(device, "condition");
     networks_->condition(shape);
-    device.launch(DrawNoise{in.records, sizeof(ReleasedRecord), noisy});
+    device.launch(
+        DrawNoise{in.records, {in.records.base + sizeof(ReleasedRecord), in.records.stride}, noisy});
   }
   for (const DenoisingStep& step : steps_) {
     const ProfileRange range(device, "denoise");

@@ -86,12 +86,15 @@ struct SlotJoint {
   int has_rotation;
 };
 
-// Byte offsets within a character's record, which starts with a CausalRecord.
+// Byte offsets. A character's record starts with a CausalRecord. What few windows need is in a second record,
+// which is not uploaded: kernels read it from the host's memory. That starts with the caller's noise, or
+// frames to encode.
 struct CausalRecordLayout {
-  int slots;   // SlotGoal[slots]
-  int joints;  // SlotJoint[slots][joints]
-  int text;    // float[text]
-  int given;   // the caller's noise, or frames to encode
+  int slots;  // SlotGoal[slots]
+  int text;   // float[text]
+  int size;
+  int joints;  // SlotJoint[slots][joints], in the second record
+  int rare_size;
 };
 
 }  // namespace ardy

@@ -9,6 +9,7 @@ namespace ardy {
 struct PackTargets {
   CausalSizes sizes;
   Records records;
+  Records rare_records;
   CausalRecordLayout layout;
   const GuidanceBranch* branches;
   int branch_count;
@@ -39,7 +40,8 @@ struct PackTargets {
     features += kSlotRootFeatures + joint * kSlotJointFeatures;
     for (int feature = 0; feature < kSlotJointFeatures; ++feature) features[feature] = 0;
     if (active && goal.has_joints != 0) {
-      const SlotJoint& asked = records.at<SlotJoint>(character, layout.joints)[slot * sizes.joints + joint];
+      const SlotJoint& asked =
+          rare_records.at<SlotJoint>(character, layout.joints)[slot * sizes.joints + joint];
       pack_joint(record, goal, asked, joint_heights[joint], features);
     }
   }
