@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "animation/two_bone_ik.h"
+#include "animation/reach.h"
 
 namespace ardy {
 namespace {
@@ -62,12 +62,9 @@ bool Cleanup::solve() {
   }
   if (goal_.ground) solved_.root += pull_to(*goal_.ground, solved_);
   for (const JointGoal& goal : goal_.joints) {
-    if (!goal.rotation) continue;
-    const Quat change = *goal.rotation * solved_.world[goal.joint].conjugate();
-    for (int joint = goal.joint; joint < skeleton.size(); ++joint) {
-      if (skeleton.is_within(joint, goal.joint))
-        solved_.world[joint] = (change * solved_.world[joint]).normalized();
-    }
+    if (goal.rotation)
+      turn_branch(skeleton, goal.joint, *goal.rotation * solved_.world[goal.joint].conjugate(),
+                  solved_.world);
   }
   // Moving the root for one joint undoes another's limb, which the second round mends.
   bool decides_feet = false;
@@ -82,28 +79,13 @@ bool Cleanup::solve() {
 }
 
 void Cleanup::place_joint(int joint) {
-  const Skeleton& skeleton = figure_.skeleton;
-  const auto miss = [&] {
-    skeleton.positions_from_world(Vec3::Zero(), solved_.world, positions_);
-    return Vec3((goal_.world_position(joint) - solved_.root).cast<float>() - positions_[joint]);
-  };
-  Vec3 remaining = miss();
+  const JointGoal& goal = goal_.joints[joint];
+  const Vec3 target = (goal_.world_position(joint) - solved_.root).cast<float>();
+  // A whole pose places the trunk itself.
+  Vec3 remaining = figure_.limb_end(joint) || goal.from_root
+                       ? reach_with_limb(figure_, joint, target, !goal.rotation, positions_, solved_)
+                       : reach_with_trunk(figure_, joint, target, positions_, solved_);
   if (remaining.norm() < 1e-3F) return;
-  if (const auto end = figure_.limb_end(joint)) {
-    const int top = skeleton.parent(skeleton.parent(*end));
-    const bool is_leg = *end == figure_.feet[0] || *end == figure_.feet[2];
-    const Vec3 bend = solved_.world[top] * Vec3(0, 0, is_leg ? 1.0F : -1.0F);
-    const Quat forearm = solved_.world[skeleton.parent(*end)];
-    reach_with_two_bones(skeleton, *end, positions_[*end] + remaining, bend, positions_, solved_.world);
-    // A free hand turns with its forearm; a foot keeps its angle to the floor.
-    if (!is_leg && joint == *end && !goal_.joints[joint].rotation) {
-      const Quat change = solved_.world[skeleton.parent(joint)] * forearm.conjugate();
-      for (int part = joint; part < skeleton.size(); ++part) {
-        if (skeleton.is_within(part, joint)) solved_.world[part] = change * solved_.world[part];
-      }
-    }
-    remaining = miss();
-  }
   if (goal_.ground) remaining = {0, remaining.y(), 0};
   // Only a goal for the root itself may lift the body off its feet.
   if (joint != 0) remaining.y() = std::min(remaining.y(), 0.02F);

@@ -59,6 +59,10 @@ void ConstraintSet::check(const Constraint& constraint) const {
       fail("a trajectory has ", count, " times but ", size, " positions or headings");
   }
   for (const Ground& ground : constraint.ground) check_place("a constraint's position", ground);
+  if (!constraint.heights.empty() && constraint.heights.size() != constraint.ground.size())
+    fail("a trajectory has ", constraint.ground.size(), " positions but ", constraint.heights.size(),
+         " heights");
+  for (const double height : constraint.heights) check_height("a constraint's height", height);
   for (const double heading : constraint.headings) check_heading("a constraint's heading", heading);
   for (const JointGoal& goal : constraint.joints) {
     if (goal.joint < 0 || goal.joint >= joints_)
@@ -95,7 +99,7 @@ bool ConstraintSet::goal_at(Frame frame, FrameGoal& goal) const {
     goal.ground = route_.points[frame - route_.first].position;
     goal.heading = route_.points[frame - route_.first].heading;
   }
-  const double seconds = clock_ + static_cast<double>(frame) / fps_;
+  const double seconds = seconds_at(frame);
   std::ranges::fill(goal.ranks, std::array<std::uint64_t, 2>{});
   std::array<std::uint64_t, 2> root_ranks{};
   find(frame, frame + 1, [&](const Entry& entry) {

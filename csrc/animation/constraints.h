@@ -27,6 +27,8 @@ struct Constraint {
   std::vector<Ground> ground;    // of the root: one for each time, or none
   std::vector<double> headings;  // likewise
   std::vector<JointGoal> joints;
+  // Of what the character stands on: one for each place of the root, or none. WorldFit meets these.
+  std::vector<double> heights = {};  // NOLINT(readability-redundant-member-init): so that it may be left out
 };
 
 // Everything that is asked of one frame.
@@ -74,6 +76,7 @@ class ConstraintSet {
 
   [[nodiscard]] bool has_any_from(double seconds) const { return constraints_.reaches(seconds); }
   [[nodiscard]] Frame frame_at(double seconds) const;
+  [[nodiscard]] double seconds_at(Frame frame) const { return clock_ + static_cast<double>(frame) / fps_; }
 
   // Fills `goal` without allocating. False if nothing is asked of the frame.
   bool goal_at(Frame frame, FrameGoal& goal) const;

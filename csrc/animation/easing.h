@@ -1,8 +1,17 @@
 #pragma once
 
+#include <algorithm>
+
 #include "animation/rotation.h"
 
 namespace ardy {
+
+// From 0 to 1, level at both ends and beyond them.
+template <class Number>
+Number smoothstep(Number share) {
+  share = std::clamp<Number>(share, 0, 1);
+  return share * share * (3 - 2 * share);
+}
 
 // A correction that moves smoothly, one motion frame at a time.
 struct Easing {

@@ -20,6 +20,8 @@ constexpr float kInAir = 0.35F;
 constexpr float kLeastSay = 0.3F;
 // Radians. A nearly straight knee would snap to make up for a few millimetres.
 constexpr float kMostKneeChange = 0.052F;
+constexpr double kTreadReach = 0.15;  // metres
+constexpr float kSteepestTread = 0.7F;
 
 float ramp(float value, float zero, float one) {
   return std::clamp((value - zero) / (one - zero), 0.0F, 1.0F);
@@ -61,6 +63,29 @@ Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted) {
   return {wanted.x(), std::lerp(wanted.y(), std::copysign(height, wanted.y()), steepness), wanted.z()};
 }
 
+// The ground under a foot.
+struct Tread {
+  float height = 0;  // under the ankle
+  Slope slope = Slope::Zero();
+};
+
+// An edge under the foot is no slope to follow.
+Tread tread_under(const Surface& surface, float scale, const Ground& ankle, const Ground& toe) {
+  if (surface.terrain == nullptr) return {scale * surface.level};
+  const auto height = [&](const Ground& point) { return scale * surface.height(point / scale); };
+  const Ground middle = (ankle + toe) / 2;
+  const double reach = kTreadReach * scale;
+  Slope slope;
+  for (const int axis : {0, 1}) {
+    const float ahead = height(middle + reach * Ground::Unit(axis)) - height(middle);
+    const float behind = height(middle) - height(middle - reach * Ground::Unit(axis));
+    slope[axis] =
+        std::clamp(0.0F, std::min(ahead, behind), std::max(ahead, behind)) / static_cast<float>(reach);
+  }
+  slope *= ramp(slope.norm(), 2 * kSteepestTread, kSteepestTread);
+  return {std::max(height(ankle), height(toe) - slope.dot((toe - ankle).cast<float>())), slope};
+}
+
 }  // namespace
 
 void Footprints::move(const Placement& placement) {
@@ -70,8 +95,9 @@ void Footprints::move(const Placement& placement) {
   }
 }
 
-Footing::Footing(const std::array<Sole, 2>& source, const std::array<Sole, 2>& target, float leg_length)
-    : source_(source), target_(target), leg_length_(leg_length) {
+Footing::Footing(const std::array<Sole, 2>& source, const std::array<Sole, 2>& target, float leg_length,
+                 float scale)
+    : source_(source), target_(target), leg_length_(leg_length), scale_(scale) {
   // A skeleton without toe joints has feet all the same.
   for (const int side : {0, 1}) {
     if (source_[side].toe.isZero()) source_[side].toe = target_[side].toe;
@@ -83,18 +109,28 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
   std::array<Vec3, 2> misses{Vec3::Zero(), Vec3::Zero()};  // from each ankle to where it is held
   std::array<float, 2> planted{};
   std::array<double, 2> steps{};
+  std::array<Slope, 2> slopes;
   for (const int side : {0, 1}) {
     Stride& stride = strides[side];
     Footprints::Print& print = prints.feet[side];
     const Ground source_ankle = origin + flat(stride.source_ankle);
     const Ground source_toe = source_ankle + flat(stride.foot_turn * source_[side].toe);
-    const float clearance =
-        stride.source_ankle.y() - source_[side].height - heel_lift(source_[side], stride.foot_turn);
+    // Heights are worked out as if the ground under the foot were level.
+    const Tread tread = tread_under(prints.surface, scale_, source_ankle, source_toe);
+    const Quat tilt = tilt_of(tread.slope);
+    const float upright = (tilt * Vec3::UnitY()).y();
+    slopes[side] = tread.slope;
+    stride.foot_turn = tilt.conjugate() * stride.foot_turn;
+    const float clearance = (stride.source_ankle.y() - tread.height) * upright - source_[side].height -
+                            heel_lift(source_[side], stride.foot_turn);
     const float airborne = ramp(clearance / leg_length_, kOnFloor, kInAir);
     planted[side] = 1 - airborne * airborne * (3 - 2 * airborne);
     stride.foot_turn = eased_tilt(stride.foot_turn, source_[side], target_[side], planted[side]);
     misses[side].y() =
-        clearance + target_[side].height + heel_lift(target_[side], stride.foot_turn) - stride.ankle.y();
+        tread.height +
+        (clearance + target_[side].height + heel_lift(target_[side], stride.foot_turn)) / upright -
+        stride.ankle.y();
+    stride.foot_turn = tilt * stride.foot_turn;
     if (prints.exist) {
       const Ground ankle_step = source_ankle - print.source_ankle;
       const Ground toe_step = source_toe - print.source_toe;
@@ -118,6 +154,8 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
         at_most(accepted - flat(misses[side]),
                 kDriftShare * steps[side] + kSwingShare * std::max(0.0, steps[side] - steps[1 - side]));
     misses[side] += Place(drift.x(), 0, drift.y()).cast<float>();
+    const Vec3 beside = strides[side].ankle + misses[side] - strides[side].source_ankle;
+    misses[side].y() += planted[side] * slopes[side].dot(flat(beside).cast<float>());
   }
   Vec3 shift = shared_miss();
   for (const int side : {0, 1}) {

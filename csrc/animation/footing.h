@@ -4,6 +4,7 @@
 #include <array>
 
 #include "animation/placement.h"
+#include "animation/terrain.h"
 
 namespace ardy {
 
@@ -32,6 +33,7 @@ struct Footprints {
 
   void move(const Placement& placement);
 
+  Surface surface;  // that the source stands on, in its own metres
   bool exist = false;
   std::array<Print, 2> feet;
 };
@@ -41,7 +43,8 @@ struct Footprints {
 // place only as fast as it moves. The body takes up what both feet miss by, and the legs the rest.
 class Footing {
  public:
-  Footing(const std::array<Sole, 2>& source, const std::array<Sole, 2>& target, float leg_length);
+  Footing(const std::array<Sole, 2>& source, const std::array<Sole, 2>& target, float leg_length,
+          float scale);
 
   // Returns how far the body moves. The ankles' goals are for the body before that move.
   Vec3 plant(const Ground& origin, std::array<Stride, 2>& strides, Footprints& prints) const;
@@ -50,6 +53,7 @@ class Footing {
   std::array<Sole, 2> source_;
   std::array<Sole, 2> target_;
   float leg_length_;
+  float scale_;  // the target's size over the source's
 };
 
 }  // namespace ardy

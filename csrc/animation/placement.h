@@ -18,6 +18,11 @@ inline void check_heading(const char* name, double heading) {
     fail(name, " must be finite and within ", kFurthestPlace, " radians, not ", heading);
 }
 
+inline void check_height(const char* name, double height) {
+  if (!(std::abs(height) <= kHighestGround))
+    fail(name, " must be finite and within ", kHighestGround, " m, not ", height);
+}
+
 // A rigid move along the ground: a turn about the origin, then a shift.
 struct Placement {
   Ground shift = Ground::Zero();

@@ -70,7 +70,7 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
   if (map_.soles) {
     auto [theirs, ours] = *map_.soles;
     for (Sole& sole : theirs) sole = {scale_ * sole.toe, scale_ * sole.height};
-    footing_.emplace(theirs, ours, target_legs / 2);
+    footing_.emplace(theirs, ours, target_legs / 2, scale_);
   }
 }
 

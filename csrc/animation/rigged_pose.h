@@ -7,18 +7,22 @@ namespace ardy {
 // One live character as a rig shows it.
 class RiggedPose {
  public:
-  RiggedPose(Retargeter& retargeter, const Pose& source) : pose_(retargeter.target().size()) {
+  RiggedPose(Retargeter& retargeter, const Pose& source, const Surface& surface)
+      : pose_(retargeter.target().size()) {
+    prints_.surface = surface;
     retargeter.apply(source, prints_, pose_);
   }
 
-  void follow(Retargeter& retargeter, const Pose& source) {
+  void follow(Retargeter& retargeter, const Pose& source, const Surface& surface) {
+    prints_.surface = surface;
     const Place before = pose_.root;
     retargeter.apply(source, prints_, pose_);
     root_delta_ = (pose_.root - before).cast<float>();
   }
 
   // Goes along with a move of the source, which is not root motion.
-  void move(const Retargeter& retargeter, Placement placement) {
+  void move(const Retargeter& retargeter, Placement placement, float rise) {
+    pose_.root.y() += rise * retargeter.scale();
     placement.shift *= retargeter.scale();
     placement.move(pose_);
     prints_.move(placement);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "animation/easing.h"
+
 namespace ardy {
 namespace {
 
@@ -28,13 +30,27 @@ double coasted(double frames, double fade) {
   return moving - moving * moving / (2 * fade);
 }
 
-double smoothstep(double share) {
-  share = std::clamp(share, 0.0, 1.0);
-  return share * share * (3 - 2 * share);
-}
-
 Ground at_most(const Ground& vector, double length) {
   return vector * (length / std::max(vector.norm(), length));
+}
+
+bool is_elbow(const Figure& figure, int joint) {
+  const int next = joint + 1;
+  return next < figure.skeleton.size() && figure.skeleton.parent(next) == joint &&
+         figure.limb_end(next) == next && !figure.is_in_leg(joint);
+}
+
+// An elbow is always an upper arm from its shoulder, and is most at ease ahead of it and outwards.
+Ground beside_elbow(const Skeleton& skeleton, int elbow, const Place& target, const RouteStart& at) {
+  constexpr double kEasyLean = 0.1;
+  const Place shoulder = skeleton.rest_position(skeleton.parent(elbow)).cast<double>();
+  const double radius =
+      std::sqrt(std::max(skeleton.offset(elbow).squaredNorm() - std::pow(target.y() - shoulder.y(), 2), 0.0));
+  const Ground way = turned(ground_of(target) - at.position, -at.heading) - ground_of(shoulder);
+  const Ground easy = radius * Ground(std::copysign(1.0, shoulder.x()), 1).normalized();
+  const bool will_do =
+      std::abs(way.norm() - radius) < kEasyLean && way.x() * shoulder.x() > -kEasyLean * kEasyLean;
+  return will_do ? at.position : Ground(at.position + turned(way - easy, at.heading));
 }
 
 }  // namespace
@@ -118,6 +134,7 @@ std::optional<Router::Stop> Router::next_stop(const ConstraintSet& constraints, 
 Ground Router::within_reach(int joint, const RouteStart& at) const {
   const Skeleton& skeleton = figure_.skeleton;
   const Place target = goal_.world_position(joint);
+  if (is_elbow(figure_, joint)) return beside_elbow(skeleton, joint, target, at);
   const auto end = figure_.limb_end(joint);
   const Place pivot =
       skeleton.rest_position(end ? skeleton.parent(skeleton.parent(*end)) : joint).cast<double>();

@@ -13,6 +13,7 @@ constexpr int kLongestPrompt = 2000;   // characters
 constexpr int kMostMembers = 100'000;  // of a crowd
 constexpr int kMostThreads = 256;
 constexpr double kFurthestPlace = 1e9;  // metres along an axis, and likewise radians of a heading
+constexpr double kHighestGround = 1e5;  // metres; a float still resolves a centimetre there
 constexpr float kLargestInput = 1e4;    // of a value of noise or of an embedding; fp16 ends at 65504
 
 }  // namespace ardy

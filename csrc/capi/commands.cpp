@@ -9,6 +9,20 @@ void constrain(ardy_crowd* crowd, ardy_member member, const Constraint& constrai
   crowd_of(crowd).add_constraints(member, std::vector<Constraint>(1, constraint));
 }
 
+Constraint trajectory(int count, const double* times, const double* positions, bool has_heights,
+                      const double* headings) {
+  if (count < 1) fail("a trajectory needs at least one point, not ", count);
+  Constraint constraint;
+  for (std::int64_t point = 0; point < count; ++point) {
+    constraint.times.push_back(required(times, "times")[point]);
+    const double* place = required(positions, "position") + (has_heights ? 3 : 2) * point;
+    constraint.ground.emplace_back(place[0], place[has_heights ? 2 : 1]);
+    if (has_heights) constraint.heights.push_back(place[1]);
+    if (headings != nullptr) constraint.headings.push_back(headings[point]);
+  }
+  return constraint;
+}
+
 Constraint keyframe(const Figure& figure, double time, Pose pose, const double* position,
                     const double* heading) {
   if (heading != nullptr) {
@@ -60,8 +74,8 @@ ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const double* p
 
 ardy_status ardy_correct_root(ardy_crowd* crowd, ardy_member member, const double* offset) {
   return guarded([&] {
-    const Ground place = ground_of(crowd_of(crowd).player(member).pose().root);
-    crowd_of(crowd).teleport(member, place + Ground(required(offset, "offset")), std::nullopt);
+    const Ground shift(required(offset, "offset"));
+    crowd_of(crowd).correct_root(member, {shift.x(), 0, shift.y()});
   });
 }
 
@@ -72,16 +86,12 @@ ardy_status ardy_add_waypoint(ardy_crowd* crowd, ardy_member member, double time
 
 ardy_status ardy_add_trajectory(ardy_crowd* crowd, ardy_member member, int32_t count, const double* times,
                                 const double* positions, const double* headings) {
-  return guarded([&] {
-    if (count < 1) fail("a trajectory needs at least one point, not ", count);
-    Constraint constraint;
-    for (std::int64_t point = 0; point < count; ++point) {
-      constraint.times.push_back(required(times, "times")[point]);
-      constraint.ground.emplace_back(required(positions, "position") + 2 * point);
-      if (headings != nullptr) constraint.headings.push_back(headings[point]);
-    }
-    constrain(crowd, member, constraint);
-  });
+  return guarded([&] { constrain(crowd, member, trajectory(count, times, positions, false, headings)); });
+}
+
+ardy_status ardy_add_trajectory_3d(ardy_crowd* crowd, ardy_member member, int32_t count, const double* times,
+                                   const double* positions, const double* headings) {
+  return guarded([&] { constrain(crowd, member, trajectory(count, times, positions, true, headings)); });
 }
 
 ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time, const ardy_poses* pose,
@@ -94,10 +104,17 @@ ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time
 
 ardy_status ardy_add_joint_target(ardy_crowd* crowd, ardy_member member, double time, int32_t joint,
                                   const double* position, const float* rotation) {
+  return ardy_hold_joint_target(crowd, member, time, 0, joint, position, rotation);
+}
+
+ardy_status ardy_hold_joint_target(ardy_crowd* crowd, ardy_member member, double time, double hold,
+                                   int32_t joint, const double* position, const float* rotation) {
   return guarded([&] {
+    if (!(hold >= 0)) fail("a joint target's hold must not be negative, but is ", hold);
     if (position == nullptr && rotation == nullptr) fail("a joint target needs a position or a rotation");
     Constraint constraint;
     constraint.times = {time};
+    if (time + hold > time) constraint.times.push_back(time + hold);
     JointGoal& goal = constraint.joints.emplace_back();
     goal.joint = joint;
     if (position != nullptr) goal.position = Place(position);

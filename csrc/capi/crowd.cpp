@@ -31,7 +31,7 @@ std::vector<float> first_prompt(const LoadedModel& loaded, const ardy_character&
 }
 
 Script script_of(const LoadedModel& loaded, const ardy_character* given) {
-  const ardy_character character = read_struct(given, "ardy_character");
+  const ardy_character character = read_struct(given, "ardy_character", offsetof(ardy_character, terrain));
   Script script;
   script.seed = character.seed;
   script.position = Ground(character.position);
@@ -45,6 +45,10 @@ Script script_of(const LoadedModel& loaded, const ardy_character* given) {
     const PoseBuffers frames(loaded.info().figure, character.start, 1);
     for (std::int64_t frame = 0; frame < frames.rows(); ++frame) script.past.push_back(frames.read(frame));
   }
+  WorldSetup world;
+  if (character.terrain != nullptr) world.terrain = character.terrain->terrain;
+  world.height = optional_value(character.height);
+  script.set_world(loaded.info(), std::move(world));
   return script;
 }
 

@@ -35,6 +35,10 @@ struct ardy_model {
   std::vector<const char*> prompts;
 };
 
+struct ardy_terrain {
+  ardy::Terrain terrain;
+};
+
 struct ardy_crowd {
   std::shared_ptr<const ardy::capi::LoadedModel> loaded;
   std::unique_ptr<ardy::Crowd> crowd;

@@ -12,12 +12,13 @@ namespace {
 
 // One sample in the making. Its frames wait in a ring until clean-up has seen far enough ahead.
 struct Sample {
-  Sample(const ModelInfo& info, const Script& script, const ConstraintSet& asked)
+  Sample(const ModelInfo& info, const Script& script, const ConstraintSet& asked, WorldFit its_world)
       : router(script.router(info)),
         routed(asked),
         window(info.window_frames(), Pose(info.figure.skeleton.size())),
         made(info.window_frames() + Cleanup::kLookAhead + 2, info.figure.skeleton.size()),
         cleanup(info.figure),
+        world(std::move(its_world)),
         finished(info.figure.skeleton.size()) {}
 
   Router router;
@@ -26,6 +27,7 @@ struct Sample {
   FrameRing made;
   Cleanup cleanup;
   HandEasing hands;
+  WorldFit world;
   Pose finished;
   PromptStick stick;
 };
@@ -54,6 +56,7 @@ struct Job {
   const Model& model;
   const Script& script;
   ConstraintSet constraints;
+  WorldFit world;
   std::vector<WindowPrompt> windows;
   Frame frames;
   const FrameSink& sink;
@@ -64,7 +67,7 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
                     const std::function<bool(Frame)>& report) {
   const ModelInfo& info = job.model.info();
   const Script& script = job.script;
-  std::vector<Sample> batch(count, Sample(info, script, job.constraints));
+  std::vector<Sample> batch(count, Sample(info, script, job.constraints, job.world));
   std::vector<WindowRequest> requests(count);
   for (int character = 0; character < count; ++character) {
     Start start = script.start();
@@ -102,6 +105,8 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
                                moment && *moment < made ? &sample.made[*moment] : nullptr, sample.finished);
         }
         sample.hands.apply(sample.finished.hands, info.fps);
+        if (!sample.world.is_idle())
+          sample.world.apply(job.constraints, frame, sample.made.outlook(frame, made, {}), sample.finished);
         job.sink(first_sample + character, frame, sample.finished);
       }
     });
@@ -119,8 +124,11 @@ void generate_clips(const Model& model, const SamplingOptions& sampling, const S
   const ModelInfo& info = model.info();
   script.check(info);
   ConstraintSet constraints(info.figure.skeleton.size(), info.fps);
-  for (const Constraint& constraint : script.constraints) constraints.add(constraint);
-  const Job job{model, script, std::move(constraints), plan_windows(info, script, frames), frames, sink};
+  for (const Constraint& constraint : script.constraints) constraints.check(constraint);
+  WorldFit world = script.world_fit(info);
+  for (Constraint& constraint : world.take(script.constraints, 0)) constraints.add(std::move(constraint));
+  const Job job{model,  script, std::move(constraints), std::move(world), plan_windows(info, script, frames),
+                frames, sink};
 
   // A few samples go in one batch, whose work the threads share. Many go in equal batches, a lane's on its
   // own thread.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "animation/route.h"
+#include "animation/terrain_follower.h"
 
 namespace ardy {
 
@@ -18,6 +19,14 @@ class FrameRing {
 
   void write(Frame first, std::span<const Pose> poses) {
     for (const Pose& pose : poses) (*this)[first++] = pose;
+  }
+
+  // From `first` on, of the frames before `end`.
+  [[nodiscard]] Outlook outlook(Frame first, Frame end, const Placement& placement) const {
+    Outlook outlook((*this)[first]);
+    outlook.placement = placement;
+    for (const Pose*& pose : outlook.frames) pose = &(*this)[std::min(first++, end - 1)];
+    return outlook;
   }
 
   // Where a window at `first`, which is at least 1, sets out from.

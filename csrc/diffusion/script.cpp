@@ -4,6 +4,16 @@
 
 namespace ardy {
 
+void Script::set_world(const ModelInfo& info, WorldSetup setup) {
+  setup.check(info.figure, cleans_up(info));
+  setup.flatten(info.figure, past);
+  world = std::move(setup);
+}
+
+WorldFit Script::world_fit(const ModelInfo& info) const {
+  return {info.figure, info.fps, cleans_up(info), world, route_start().position};
+}
+
 RouteStart Script::route_start() const {
   if (past.empty()) return {position, heading, std::nullopt};
   return RouteStart::after(past[past.size() - std::min<size_t>(past.size(), 2)], past.back());

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "animation/route.h"
+#include "animation/world_fit.h"
 #include "diffusion/timeline.h"
 
 namespace ardy {
@@ -19,7 +20,11 @@ struct Script {
   bool cleanup = true;
   bool route = true;  // lead the root to sparse goals, if the model family asks for that
   Agility agility = {};
+  WorldSetup world = {};
 
+  // Checks it, and takes `past` from that world to the network's floor.
+  void set_world(const ModelInfo& info, WorldSetup setup);
+  [[nodiscard]] WorldFit world_fit(const ModelInfo& info) const;
   [[nodiscard]] Start start() const { return {seed, position, heading, past}; }
   [[nodiscard]] bool cleans_up(const ModelInfo& info) const {
     return cleanup && info.figure.can_be_cleaned_up();

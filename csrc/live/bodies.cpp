@@ -26,13 +26,14 @@ void Bodies::check(const Body& body) const {
   if (body.rig < Body::kModels || body.rig >= std::ssize(rigs_)) fail("the crowd has no rig ", body.rig);
 }
 
-void Bodies::add(const Body& body, const Pose& source) {
-  rows_.push_back(
-      {body, body.rig == Body::kModels ? nullptr : std::make_unique<RiggedPose>(rigs_[body.rig][0], source)});
+void Bodies::add(const Body& body, const Pose& source, const Surface& surface) {
+  rows_.push_back({body, body.rig == Body::kModels
+                             ? nullptr
+                             : std::make_unique<RiggedPose>(rigs_[body.rig][0], source, surface)});
 }
 
-void Bodies::move(int row, const Placement& placement) {
-  if (Row& own = rows_[row]; own.rigged) own.rigged->move(rigs_[own.body.rig][0], placement);
+void Bodies::move(int row, const Placement& placement, float rise) {
+  if (Row& own = rows_[row]; own.rigged) own.rigged->move(rigs_[own.body.rig][0], placement, rise);
 }
 
 }  // namespace ardy

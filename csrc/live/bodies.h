@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "animation/rigged_pose.h"
+#include "animation/world_fit.h"
 
 namespace ardy {
 
@@ -30,12 +31,13 @@ class Bodies {
   void check(const Body& body) const;
 
   // `source` is the member's pose on the model's skeleton.
-  void add(const Body& body, const Pose& source);
+  void add(const Body& body, const Pose& source, const Surface& surface);
   void remove(int row) { rows_.erase(rows_.begin() + row); }
-  void follow(int row, int thread, const Pose& source) {
-    if (Row& own = rows_[row]; own.rigged) own.rigged->follow(rigs_[own.body.rig][thread], source);
+  void follow(int row, int thread, const Pose& source, const WorldFit& world) {
+    if (Row& own = rows_[row]; own.rigged)
+      own.rigged->follow(rigs_[own.body.rig][thread], source, world.surface());
   }
-  void move(int row, const Placement& placement);
+  void move(int row, const Placement& placement, float rise);
 
   [[nodiscard]] const Body& operator[](int row) const { return rows_[row].body; }
   // Null for a member on the model's skeleton.

@@ -96,7 +96,7 @@ void Crowd::rethrow_failure() {
   if (failed_) std::rethrow_exception(failure_);
 }
 
-void Crowd::extend(ConstraintSet& set, std::vector<Constraint> constraints) const {
+void Crowd::extend(ConstraintSet& set, WorldFit& world, std::vector<Constraint> constraints) const {
   for (const Constraint& constraint : constraints) {
     set.check(constraint);
     if (constraint.times.back() < time_ - 1e-9) {
@@ -106,7 +106,7 @@ void Crowd::extend(ConstraintSet& set, std::vector<Constraint> constraints) cons
   }
   // A replan may go back to the start of the playing token.
   set.forget_before(time_ - 2.0 * info().frames_per_token / info().fps);
-  for (Constraint& constraint : constraints) set.add(std::move(constraint));
+  for (Constraint& constraint : world.take(std::move(constraints), time_)) set.add(std::move(constraint));
 }
 
 Crowd::Member Crowd::add(std::vector<Script> scripts, std::span<const Body> bodies) {
@@ -130,7 +130,8 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
     has_given_noise_ |= !script.noise.empty();
     ConstraintSet constraints(info().figure.skeleton.size(), info().fps);
     constraints.set_clock(time_);
-    extend(constraints, std::exchange(script.constraints, {}));
+    WorldFit world = script.world_fit(info());
+    extend(constraints, world, std::exchange(script.constraints, {}));
     Timeline timeline = std::exchange(script.prompts, {});
     const auto later = std::ranges::upper_bound(timeline, 0.0, {}, &TimedText::seconds);
     auto first = std::make_shared<const Timeline>(timeline.begin(), later);
@@ -143,7 +144,8 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
     channel->orders.revision = 1;
     channel->orders.prompts = std::move(first);
     channel->orders.constraints = std::make_shared<const ConstraintSet>(constraints);
-    arrival.newcomers.push_back({std::move(channel), std::move(timeline), std::move(constraints)});
+    arrival.newcomers.push_back(
+        {std::move(channel), std::move(timeline), std::move(constraints), std::move(world)});
   }
   for (size_t index = 0; index < bodies.size(); ++index) arrival.newcomers[index].body = bodies[index];
   {
@@ -174,16 +176,16 @@ bool Crowd::await(const Arrival& arrival) {
 
 Crowd::Member Crowd::admit(Arrival& arrival) {
   const Member first = next_member_;
-  for (auto& [channel, timeline, constraints, body] : arrival.newcomers) {
+  for (auto& [channel, timeline, constraints, world, body] : arrival.newcomers) {
     // The crowd may have played on since the invitation.
     const bool late = channel->clock.exchange(time_) != time_;
     constraints.set_clock(time_);
-    auto player =
-        std::make_unique<Player>(info(), channel, std::move(timeline), std::move(constraints), blend_frames_);
+    auto player = std::make_unique<Player>(info(), channel, std::move(timeline), std::move(constraints),
+                                           std::move(world), blend_frames_);
     take_frame(*player);
     player->show(time_);
     if (late && player->constraints().has_any_from(time_)) send_constraints(*player, true);
-    bodies_.add(body, player->pose());
+    bodies_.add(body, player->pose(), player->world().surface());
     members_.emplace_back(next_member_++, std::move(player));
   }
   arrival.newcomers.clear();
@@ -292,26 +294,36 @@ void Crowd::send_constraints(Player& player, bool replan) {
 void Crowd::add_constraints(Member member, std::vector<Constraint> constraints) {
   Player& receiver = player(member);
   if (constraints.empty()) return;
-  extend(receiver.constraints(), std::move(constraints));
+  extend(receiver.constraints(), receiver.world(), std::move(constraints));
   send_constraints(receiver, true);
 }
 
 void Crowd::clear_constraints(Member member) {
   Player& receiver = player(member);
+  receiver.clear_targets();
   if (!receiver.constraints().has_any_from(time_)) return;
   receiver.constraints().forget_before(HUGE_VAL);
   send_constraints(receiver, true);
 }
 
-void Crowd::teleport(Member member, const Ground& position, std::optional<double> heading) {
+void Crowd::correct_root(Member member, const Place& offset) {
+  const Player& receiver = player(member);
+  const Ground position = ground_of(receiver.pose().root + offset);
+  const Surface surface = receiver.world().surface();
+  teleport(member, position, std::nullopt,
+           static_cast<double>(surface.terrain_height(position)) + surface.level + offset.y());
+}
+
+void Crowd::teleport(Member member, const Ground& position, std::optional<double> heading,
+                     std::optional<double> height) {
   if (!(position.norm() < kFurthestPlace) || !std::isfinite(heading.value_or(0))) {
     fail("a teleport's position and heading must be finite, and within ", kFurthestPlace, " m");
   }
+  check_height("a teleport's height", height.value_or(0));
   Player& receiver = player(member);
   const double turn = heading ? wrapped(*heading - receiver.pose().heading) : 0;
   const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
-  receiver.move(move);
-  bodies_.move(index_of(member), move);
+  bodies_.move(index_of(member), move, receiver.move(move, height));
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
   receiver.constraints().forget_before(time_);
   send_constraints(receiver, receiver.constraints().has_any_from(time_));
@@ -353,7 +365,7 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
 void Crowd::show() {
   for_each([&](int index, int worker) {
     members_[index].second->show(time_);
-    bodies_.follow(index, worker, at(index).pose());
+    bodies_.follow(index, worker, at(index).pose(), at(index).world());
   });
 }
 

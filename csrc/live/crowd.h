@@ -36,6 +36,7 @@ class Crowd {
       std::shared_ptr<Channel> channel;
       Timeline timeline;
       ConstraintSet constraints;
+      WorldFit world;
       Body body = Body();
     };
 
@@ -68,7 +69,12 @@ class Crowd {
   void steer_all(std::span<const std::optional<Steering>> steerings);
   void add_constraints(Member member, std::vector<Constraint> constraints);
   void clear_constraints(Member member);
-  void teleport(Member member, const Ground& position, std::optional<double> heading);
+  // `height` is that of what the character then stands on; by default the terrain's, or 0.
+  void teleport(Member member, const Ground& position, std::optional<double> heading,
+                std::optional<double> height = std::nullopt);
+  // On a terrain, the offset's y is on top of what the ground rises by.
+  void correct_root(Member member, const Place& offset);
+  void look_at(Member member, const Gaze& gaze) { player(member).world().look_at(gaze); }
 
   // Without a worker, `pause` is called after each batch. If it throws, the crowd stays at the time it
   // reached.
@@ -116,7 +122,7 @@ class Crowd {
   using Members = std::vector<std::pair<Member, std::unique_ptr<Player>>>;
 
   Members::iterator find(Member member);
-  void extend(ConstraintSet& set, std::vector<Constraint> constraints) const;
+  void extend(ConstraintSet& set, WorldFit& world, std::vector<Constraint> constraints) const;
   // Replans from `token` if `change(orders)` says that it changed them.
   template <class Change>
   void command(Player& player, std::int64_t token, const Change& change);

@@ -17,7 +17,7 @@ constexpr double kFrameTolerance = 1e-6;
 }  // namespace
 
 Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline timeline,
-               ConstraintSet constraints, int blend_frames)
+               ConstraintSet constraints, WorldFit world, int blend_frames)
     : info_(info),
       channel_(std::move(channel)),
       constraints_(std::move(constraints)),
@@ -30,7 +30,8 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline
       scratch_{raw_, raw_},
       seam_(info.figure.skeleton.size()),
       blend_frames_(blend_frames),
-      cleanup_(info.figure) {
+      cleanup_(info.figure),
+      world_(std::move(world)) {
   set_timeline(std::move(timeline));
 }
 
@@ -100,6 +101,10 @@ void Player::take_frame() {
       at_moment = *moment == frame ? &after_ : &placed(plan, *moment, scratch_[0]);
     cleanup_.apply(constraints_, frame, at_moment, after_);
   }
+  if (!world_.is_idle()) {
+    const Outlook outlook = coasting_ ? Outlook(raw_) : plan.frames.outlook(frame, plan.end, placement_);
+    world_.apply(constraints_, frame, outlook, after_);
+  }
   if (taken_++ == 0) before_ = after_;
   if (recording_) recording_->frames.push_back(after_);
 }
@@ -138,11 +143,14 @@ void Player::show(double seconds) {
   heading_delta_ = static_cast<float>(wrapped(shown_.heading - heading));
 }
 
-void Player::move(const Placement& placement) {
+float Player::move(const Placement& placement, std::optional<double> height) {
+  const float rise = world_.move(placement, ground_of(shown_.root), height);
+  for (Pose* pose : {&before_, &after_, &shown_}) pose->root.y() += rise;
   placement_ = placement.after(placement_);
   for (Pose* pose : {&raw_before_, &raw_, &before_, &after_, &shown_}) placement.move(*pose);
   seam_.turn(placement.rotation());
   cleanup_.move(placement);
+  return rise;
 }
 
 void Player::start_recording() {

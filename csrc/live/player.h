@@ -20,10 +20,14 @@ class Player {
  public:
   // `info` must outlive this. The jump from one plan to the next is eased out over `blend_frames`.
   Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline timeline,
-         ConstraintSet constraints, int blend_frames);
+         ConstraintSet constraints, WorldFit world, int blend_frames);
 
   [[nodiscard]] Channel& channel() const { return *channel_; }
   [[nodiscard]] ConstraintSet& constraints() { return constraints_; }
+  [[nodiscard]] WorldFit& world() { return world_; }
+  [[nodiscard]] const WorldFit& world() const { return world_; }
+  // Lets go of the targets that `world` meets.
+  void clear_targets() { world_.clear(constraints_, next_ - 1); }
 
   // True if `show(seconds)` would first need `take_frame`.
   [[nodiscard]] bool needs_frame(double seconds) const;
@@ -43,8 +47,9 @@ class Player {
   // Throws if `show(seconds)` would need frames that the script's noise does not cover.
   void check_noise(double seconds) const;
 
-  // Moves the character, and all that it is about to do, without a seam.
-  void move(const Placement& placement);
+  // Moves the character, and all that it is about to do, without a seam, onto ground at `height` if one is
+  // given. Returns how far it rises.
+  float move(const Placement& placement, std::optional<double> height);
   [[nodiscard]] const Placement& placement() const { return placement_; }
 
   [[nodiscard]] const Pose& pose() const { return shown_; }
@@ -87,6 +92,7 @@ class Player {
   Cleanup cleanup_;
   HandEasing hands_;
   std::optional<Recording> recording_;
+  WorldFit world_;
 };
 
 }  // namespace ardy

@@ -8,6 +8,7 @@ void bind_skeleton(pybind11::module_& module);
 void bind_retargeter(pybind11::module_& module);
 void bind_editing(pybind11::module_& module);
 void bind_constraint(pybind11::module_& module);
+void bind_world(pybind11::module_& module);
 void bind_settings(pybind11::module_& module);
 void bind_live_poses(pybind11::module_& module);
 void bind_crowd(pybind11::module_& module);

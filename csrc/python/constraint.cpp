@@ -14,8 +14,9 @@ JointGoal make_joint_goal(int joint, const std::optional<std::array<double, 3>>&
 }
 
 Constraint make_constraint(std::vector<double> times, const std::vector<std::array<double, 2>>& ground,
-                           std::vector<double> headings, std::vector<JointGoal> joints) {
-  Constraint constraint{std::move(times), {}, std::move(headings), std::move(joints)};
+                           std::vector<double> headings, std::vector<JointGoal> joints,
+                           std::vector<double> heights) {
+  Constraint constraint{std::move(times), {}, std::move(headings), std::move(joints), std::move(heights)};
   for (const auto& [x, z] : ground) constraint.ground.emplace_back(x, z);
   return constraint;
 }
@@ -28,7 +29,7 @@ void bind_constraint(py::module_& module) {
            py::arg("from_root"));
   py::class_<Constraint>(module, "Constraint")
       .def(py::init(&make_constraint), py::arg("times"), py::arg("ground"), py::arg("headings"),
-           py::arg("joints"));
+           py::arg("joints"), py::arg("heights") = py::tuple());
 }
 
 }  // namespace ardy::bindings

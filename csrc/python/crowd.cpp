@@ -160,8 +160,8 @@ void steer_all(Crowd& crowd, const std::optional<Doubles>& velocities,
   crowd.steer_all(steerings);
 }
 
-void shift_member(Crowd& crowd, Member member, Pair offset) {
-  crowd.teleport(member, ground_of(crowd.player(member).pose().root) + Ground(offset.data()), std::nullopt);
+void shift_member(Crowd& crowd, Member member, Pair offset, double rise) {
+  crowd.correct_root(member, {offset[0], rise, offset[1]});
 }
 
 }  // namespace
@@ -203,11 +203,15 @@ void bind_crowd(py::module_& module) {
            member, py::arg("constraints"))
       .def("clear_constraints", shared(+[](Crowd& crowd, Member who) { crowd.clear_constraints(who); }),
            member)
-      .def("teleport", shared(+[](Crowd& crowd, Member who, Pair position, std::optional<double> heading) {
-             crowd.teleport(who, Ground(position.data()), heading);
+      .def("teleport",
+           shared(+[](Crowd& crowd, Member who, Pair position, std::optional<double> heading,
+                      std::optional<double> height) {
+             crowd.teleport(who, Ground(position.data()), heading, height);
            }),
-           member, py::arg("position"), py::arg("heading"))
-      .def("shift", shared(&shift_member), member, py::arg("offset"))
+           member, py::arg("position"), py::arg("heading"), py::arg("height"))
+      .def("shift", shared(&shift_member), member, py::arg("offset"), py::arg("rise"))
+      .def("look_at", shared(+[](Crowd& crowd, Member who, const Gaze& gaze) { crowd.look_at(who, gaze); }),
+           member, py::arg("gaze"))
       .def("start_recording", shared(+[](Crowd& crowd, Member who) { crowd.player(who).start_recording(); }),
            member)
       .def("stop_recording", &SharedCrowd::stop_recording, member);

@@ -39,7 +39,7 @@ Retargeter make_retargeter(
 // `known_positions` is for a source whose bones change length, so that its rotations do not tell all.
 std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_root, const Floats& source_local,
                                 const std::optional<Floats>& known_positions,
-                                const std::optional<Floats>& hands) {
+                                const std::optional<Floats>& hands, const Terrain* terrain) {
   const Skeleton& source = retargeter.source();
   require_shape(source_local, "rotations", {kAnySize, source.size(), 4});
   const py::ssize_t frames = source_local.shape(0);
@@ -51,6 +51,7 @@ std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_roo
   std::vector<Vec3> positions(source.size());
   std::vector<Quat> world(source.size());
   Footprints prints;
+  prints.surface.terrain = terrain;
   for (py::ssize_t frame = 0; frame < frames; ++frame) {
     source.forward_kinematics(row<Vec3>(source_root, frame)[0], row<Quat>(source_local, frame), positions,
                               world);
@@ -86,7 +87,7 @@ void bind_retargeter(py::module_& module) {
            py::arg("twists") = py::tuple(), py::arg("soles") = py::none(), py::arg("knuckles") = py::tuple())
       .def_property_readonly("scale", &Retargeter::scale)
       .def("apply", &apply, py::arg("root"), py::arg("rotations"), py::arg("positions") = py::none(),
-           py::arg("hands") = py::none());
+           py::arg("hands") = py::none(), py::arg("terrain") = py::none());
   module.def("reach_with_two_bones", &reach, py::arg("limbs"), py::arg("targets"), py::arg("bend_hints"));
 }
 

@@ -5,7 +5,9 @@ from ardy_rt.constraint_file import load_constraints
 from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.errors import ArdyError, MissedConstraintWarning, UnfamiliarPromptWarning, UnknownPromptError
 from ardy_rt.geometry.frames import Pose
+from ardy_rt.geometry.gaze import Gaze
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.member import Member
 from ardy_rt.live.stream import Stream
@@ -20,6 +22,7 @@ __all__ = [
     "ArdyError",
     "Constraint",
     "Crowd",
+    "Gaze",
     "JointTarget",
     "Keyframe",
     "LivePose",
@@ -32,6 +35,7 @@ __all__ = [
     "Rig",
     "Skeleton",
     "Stream",
+    "Terrain",
     "Trajectory",
     "UnfamiliarPromptWarning",
     "UnknownPromptError",

@@ -2,10 +2,10 @@
 
 import operator
 import os
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ardy_rt.errors import ArdyError
 
@@ -34,6 +34,20 @@ def numbers(name: str, value: object, *shape: int | None) -> NDArray[np.float64]
 
 def number(name: str, value: object) -> float:
     return float(numbers(name, value))
+
+
+def ground_and_height(
+    name: str, value: object, *rows: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+    """Places (x, z) or (x, y, z), as their (x, z) and their y if they have one."""
+    try:
+        has_height = np.shape(cast(ArrayLike, value))[-1:] == (3,)
+    except ValueError:
+        has_height = False
+    if not has_height:
+        return numbers(f"{name} (x, z)", value, *rows, 2), None
+    places = numbers(f"{name} (x, y, z)", value, *rows, 3)
+    return places[..., ::2], places[..., 1]
 
 
 def integer(name: str, value: Any, least: int, most: int) -> int:

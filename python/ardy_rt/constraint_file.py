@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ardy_rt.checks import StrPath, brief, number, numbers
+from ardy_rt.checks import StrPath, brief, ground_and_height, number, numbers
 from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
@@ -118,6 +118,11 @@ class _Entry:
     def optional(self, key: str, *shape: int | None) -> Any:
         return None if self.get(key) is None else self.numbers(key, *shape)
 
+    def places(self, key: str, *rows: int) -> Doubles:
+        """(x, z) or (x, y, z)."""
+        _, heights = ground_and_height(key, self.required(key), *rows)
+        return self.numbers(key, *rows, 2 if heights is None else 3)
+
     def time(self) -> float:
         time = float(self.numbers("time"))
         if time < 0:
@@ -176,14 +181,14 @@ def _posed(entry: _Entry) -> Iterator[Constraint]:
 
 
 def _waypoint(entry: _Entry) -> Iterator[Constraint]:
-    yield Waypoint(entry.time(), entry.numbers("position", 2), entry.optional("heading"))
+    yield Waypoint(entry.time(), entry.places("position"), entry.optional("heading"))
 
 
 def _trajectory(entry: _Entry) -> Iterator[Constraint]:
     times = entry.numbers("times", None)
     if len(times) == 0 or times[0] < 0 or (np.diff(times) <= 0).any():
         raise ArdyError("times must rise from 0 or later")
-    yield Trajectory(times, entry.numbers("positions", len(times), 2), entry.optional("headings", len(times)))
+    yield Trajectory(times, entry.places("positions", len(times)), entry.optional("headings", len(times)))
 
 
 def _keyframe(entry: _Entry) -> Iterator[Constraint]:
@@ -196,14 +201,18 @@ def _keyframe(entry: _Entry) -> Iterator[Constraint]:
         # A keyframe reads only the root's position, and finds the others from the rotations.
         positions = np.tile(entry.numbers("root_position", 3), (len(rotations), 1)).astype(np.float32)
         pose = Pose(positions, quaternions.normalised(rotations).astype(np.float32), np.zeros(4, bool))
-    yield Keyframe(entry.time(), pose, entry.optional("position", 2), entry.optional("heading"))
+    position = None if entry.get("position") is None else entry.places("position")
+    yield Keyframe(entry.time(), pose, position, entry.optional("heading"))
 
 
 def _joint_target(entry: _Entry) -> Iterator[Constraint]:
     position, rotation = entry.optional("position", 3), entry.optional("rotation", 4)
     if position is None and rotation is None:
         raise ArdyError("it needs a position or a rotation")
-    yield JointTarget(entry.time(), str(entry.required("joint")), position, rotation)
+    hold = entry.optional("hold")
+    yield JointTarget(
+        entry.time(), str(entry.required("joint")), position, rotation, 0 if hold is None else float(hold)
+    )
 
 
 _Reader = Callable[[_Entry], Iterator[Constraint]]

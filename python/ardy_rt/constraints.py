@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ardy_rt._core import LivePose
-from ardy_rt.checks import number, numbers
+from ardy_rt.checks import ground_and_height, number, numbers
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.frames import Pose
@@ -29,23 +29,25 @@ class Constraint(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Waypoint(Constraint):
-    """Be at the ground `position` (x, z) at `time`, and face `heading` if one is given."""
+    """Be at `position` (x, z) at `time`, and face `heading` if one is given. With (x, y, z), it stands at height y."""
 
     time: float
     position: ArrayLike
     heading: float | None = None
 
     def goal(self, figure: Figure) -> Goal:
+        ground, height = ground_and_height("a waypoint's position", self.position)
         return Goal(
             times=numbers("a waypoint's time", self.time)[None],
-            ground=numbers("a waypoint's position (x, z)", self.position, 2)[None],
+            ground=ground[None],
+            heights=None if height is None else height[None],
             headings=None if self.heading is None else numbers("a waypoint's heading", self.heading)[None],
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Trajectory(Constraint):
-    """Follow straight lines through the ground `positions` [N, 2] at rising `times` [N]."""
+    """Follow straight lines through the ground `positions` [N, 2] or [N, 3] at rising `times` [N]."""
 
     times: ArrayLike
     positions: ArrayLike
@@ -53,9 +55,11 @@ class Trajectory(Constraint):
 
     def goal(self, figure: Figure) -> Goal:
         times = numbers("a trajectory's times", self.times, None)
+        ground, heights = ground_and_height("a trajectory's positions", self.positions, len(times))
         return Goal(
             times=times,
-            ground=numbers("a trajectory's positions (x, z)", self.positions, len(times), 2),
+            ground=ground,
+            heights=heights,
             headings=None
             if self.headings is None
             else numbers("a trajectory's headings", self.headings, len(times)),
@@ -64,7 +68,7 @@ class Trajectory(Constraint):
 
 @dataclass(frozen=True, eq=False)
 class Keyframe(Constraint):
-    """Take the whole `pose` at `time`: where it stands, or moved to `position` (x, z) and turned to `heading`."""
+    """Take the whole `pose` at `time`: where it stands, or moved to a waypoint's `position` and turned to `heading`."""
 
     time: float
     pose: Pose | LivePose
@@ -90,12 +94,12 @@ class Keyframe(Constraint):
             local[0] = quaternions.multiply(quaternions.from_euler("y", np.array([turn])), local[0])
             heading += turn
         positions, rotations = figure.skeleton.forward_kinematics(above_origin, local[None])
-        ground = (
-            root[::2] if self.position is None else numbers("a keyframe's position (x, z)", self.position, 2)
-        )
+        place = root[::2] if self.position is None else self.position
+        ground, height = ground_and_height("a keyframe's position", place)
         return Goal(
             times=numbers("a keyframe's time", self.time)[None],
             ground=ground[None],
+            heights=None if height is None else height[None],
             headings=np.array([heading]),
             joints=[
                 JointGoal(joint, positions[0, joint], rotations[0, joint], True)
@@ -106,12 +110,16 @@ class Keyframe(Constraint):
 
 @dataclass(frozen=True, eq=False)
 class JointTarget(Constraint):
-    """Have `joint` at `position` (x, y, z) at `time`, with the world `rotation` (x, y, z, w) if one is given."""
+    """Have `joint` at `position` (x, y, z) at `time`, with the world `rotation` (x, y, z, w) if one is given.
+
+    It is held there for `hold` seconds more.
+    """
 
     time: float
     joint: str
     position: ArrayLike | None
     rotation: ArrayLike | None = None
+    hold: float = 0.0
 
     def goal(self, figure: Figure) -> Goal:
         if self.position is None and self.rotation is None:
@@ -121,7 +129,10 @@ class JointTarget(Constraint):
             None if self.position is None else numbers("a joint target's position", self.position, 3),
             None if self.rotation is None else numbers("a joint target's rotation", self.rotation, 4),
         )
-        return Goal(times=numbers("a joint target's time", self.time)[None], joints=[joint])
+        time, hold = number("a joint target's time", self.time), number("a joint target's hold", self.hold)
+        if hold < 0:
+            raise ArdyError(f"a joint target's hold must not be negative, but is {hold:g}")
+        return Goal(times=np.unique([time, time + hold]), joints=[joint])
 
 
 def as_constraints(given: Constraint | Iterable[Constraint] | None) -> list[Constraint]:

@@ -11,6 +11,7 @@ from ardy_rt.checks import integer, number
 from ardy_rt.errors import ArdyError, MissedConstraintWarning, warn
 from ardy_rt.geometry.goals import Figure, Goal, warn_of_misses
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit
 from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.stream import Stream
@@ -27,11 +28,16 @@ Progress = Callable[[int, int], object]
 
 
 def _measured(
-    motions: list[Motion], goals: Sequence[Goal], start: float, rig: Rig | None, warns: bool
+    motions: list[Motion],
+    goals: Sequence[Goal],
+    start: float,
+    rig: Rig | None,
+    warns: bool,
+    terrain: Terrain | None,
 ) -> list[Motion]:
     """The `motions` with their misses, on the rig if there is one. Their first frames are at `start` seconds."""
     for motion in motions:
-        motion.measure(goals, start, warns and rig is None)
+        motion.measure(goals, start, warns and rig is None, terrain)
     if rig is not None:
         motions = [motion.retarget(rig) for motion in motions]
     if warns:
@@ -157,7 +163,7 @@ class Model:
         ]
         if looping:
             motions = [looping.cut_from(motion) for motion in motions]
-        motions = _measured(motions, goals, 0, rig, checks)
+        motions = _measured(motions, goals, 0, rig, checks, options.get("terrain"))
         if checks and (late := [goal for goal in goals if goal.times[0] * self.fps + 0.5 >= frames]):
             more = f", and so are {len(late) - 1} more" if len(late) > 1 else ""
             message = f"{late[0].label} is at {late[0].times[0]:g} s, after the clip's end{more}"
@@ -236,10 +242,16 @@ class Model:
         return native_settings(self.native, self.skeleton, self.fps, options, cues, goals, live, now, frames)
 
     def motion_from(
-        self, arrays: Sequence[NDArray[Any]], text: str, goals: Sequence[Goal], start: float, rig: Rig | None
+        self,
+        arrays: Sequence[NDArray[Any]],
+        text: str,
+        goals: Sequence[Goal],
+        start: float,
+        rig: Rig | None,
+        terrain: Terrain | None,
     ) -> Motion:
         """Internal: wraps the core's frames, the first of which is at `start` seconds."""
-        return _measured([self._motion(arrays, text)], goals, start, rig, True)[0]
+        return _measured([self._motion(arrays, text)], goals, start, rig, True, terrain)[0]
 
     def _motion(self, arrays: Sequence[NDArray[Any]], text: str) -> Motion:
         positions, rotations, contacts, headings, hands = arrays

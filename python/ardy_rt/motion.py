@@ -15,6 +15,7 @@ from ardy_rt.geometry.conventions import metres_in
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.goals import Goal, Miss, warn_of_misses
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.io.export import Export
 from ardy_rt.limits import MOST_JOINT_FRAMES, check_limit
 from ardy_rt.rigs.mapping import as_mapping
@@ -30,16 +31,21 @@ class Motion(Frames):
 
     rig: Rig | None = None
     _asked: tuple[Sequence[Goal], float, bool] = (), 0, False
+    _terrain: Terrain | None = None  # that it was generated on, in its own metres
 
     @cached_property
     def constraint_errors(self) -> list[Miss]:
         """How far it misses each constraint that it was generated for. `measure` fills it."""
         return []
 
-    def measure(self, goals: Sequence[Goal], start: float, warns: bool) -> None:
+    def measure(
+        self, goals: Sequence[Goal], start: float, warns: bool, terrain: Terrain | None = None
+    ) -> None:
         """Internal: fills `constraint_errors`, and keeps the rest for `retarget`. Frame 0 is at `start` seconds."""
         self._asked = goals, start, warns
-        self.constraint_errors = [goal.miss(self, start) for goal in goals]
+        self._terrain = terrain
+        is_raised = terrain is not None or any(goal.heights is not None for goal in goals)
+        self.constraint_errors = [goal.miss(self, start, is_raised) for goal in goals]
 
     def retarget(self, rig: Rig | Skeleton) -> "Motion":
         """The same motion on another humanoid, with its travel scaled by leg length and its feet kept planted.
@@ -51,9 +57,13 @@ class Motion(Frames):
         target = rig.skeleton if isinstance(rig, Rig) else rig
         check_limit("on that rig, the motion", len(self) * len(target), "joint frames", MOST_JOINT_FRAMES)
         retargeter = make_retargeter(self.skeleton, target, rig.fingers if isinstance(rig, Rig) else True)
+        ground = self._terrain.native if self._terrain else None
+        terrain = self._terrain.scaled(retargeter.scale) if self._terrain else None
         # Feet settle into their own steps over the first few, so a loop is played in first.
         source = loops.unrolled(self, 1 + math.ceil(_SETTLING / self.duration)) if self.is_loop else self
-        arrays = retargeter.apply(source.root_positions, source.rotations, source.positions, source.hands)
+        arrays = retargeter.apply(
+            source.root_positions, source.rotations, source.positions, source.hands, ground
+        )
         root, rotations = (array[-len(self) :] for array in arrays)
         posed = partial(
             Motion,
@@ -69,12 +79,13 @@ class Motion(Frames):
             is_for_rig = math.isclose(goals[0].scale, retargeter.scale, rel_tol=1e-3)
             goals = goals_on(motion, self, goals, start)
             motion = posed(*meet_goals(motion, goals, start))
-            motion.measure(goals, start, warns)
+            motion.measure(goals, start, warns, terrain)
             if warns:
                 advice = "" if is_for_rig else "; give `generate` the rig, to allow for its stride"
                 warn_of_misses(goals, [motion.constraint_errors], f" on the rig{advice}")
         if self.is_loop:
             motion = loops.closed(motion, legs_of(target))
+        motion._terrain = terrain
         motion.rig = rig if isinstance(rig, Rig) else None
         return motion
 

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ardy_rt import _core
-from ardy_rt.checks import integer, number, numbers
+from ardy_rt.checks import ground_and_height, integer, number, numbers
 from ardy_rt.constraints import Constraint, as_constraints, goal_of
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import resampling
+from ardy_rt.geometry.gaze import Gaze, as_gaze
 from ardy_rt.geometry.goals import Figure, Goal
 from ardy_rt.geometry.skeleton import Floats, Skeleton
+from ardy_rt.geometry.terrain import Terrain, as_terrain
 from ardy_rt.geometry.travel import check_travel, start_of
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.retargeting import make_retargeter
@@ -30,10 +32,14 @@ class CharacterOptions(TypedDict, total=False):
     """The options in which members of a crowd may differ. Anything left out, or None, takes its default."""
 
     seed: int | None  # a random one by default
-    position: ArrayLike | None  # where the root starts, as (x, z); by default where the constraints begin
+    position: (
+        ArrayLike | None
+    )  # where it starts, as (x, z) or (x, y, z); by default where the constraints begin
     heading: float | None  # which way it faces at the start; likewise
     start: Motion | None  # a motion to continue; its end gives the position and heading
     constraints: Iterable[Constraint]
+    terrain: Terrain | None  # the ground; by default a flat floor at y = 0
+    look_at: Gaze | ArrayLike | None  # a point (x, y, z) that it looks at from the start
     noise: ArrayLike | None  # [windows, tokens, values], in place of the seed's
     cleanup: bool  # False gives the network's own output
     route: bool  # False shows the network the constraints alone, with no path leading up to them
@@ -136,8 +142,7 @@ def native_settings(
     # NVIDIA's checkpoints must give the reference's results, so they are neither moved nor refused anything.
     is_led = bool(goals) and native.describe()["follows_routes"]
     place, facing = start_of(goals if is_led and past is None else (), skeleton, fps, now)
-    if position is not None:
-        place = numbers("position (x, z)", position, 2)
+    place, height = ground_and_height("position", place if position is None else position)
     settings = _core.Settings(
         native,
         seed=seed_of(options),
@@ -160,6 +165,10 @@ def native_settings(
             for name in ("acceleration", "braking", "turn_rate")
         ],
     )
+    terrain, look = as_terrain(options.get("terrain")), options.get("look_at")
+    if terrain or height is not None or look is not None:
+        level = None if height is None else float(height)
+        _core.set_world(settings, native, terrain.native if terrain else None, level, as_gaze(look).native())
     # Whoever joins a crowd late may be too far from the others' goals, and that must not stop a game.
     if is_led and now == 0 and is_on(options.get("check")):
         check_travel(goals, place if past is None else past.root_positions[-1, ::2], fps, frames)

@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ardy_rt import _core
-from ardy_rt.checks import numbers
+from ardy_rt.checks import ground_and_height
 from ardy_rt.constraints import Constraint, as_constraints
 from ardy_rt.errors import ArdyError
+from ardy_rt.geometry.gaze import as_gaze
 from ardy_rt.geometry.goals import Figure, Goal
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.geometry.terrain import as_terrain
 from ardy_rt.motion import Motion
 from ardy_rt.options import Options, ending_at
 from ardy_rt.rigs.retargeting import make_retargeter
@@ -30,7 +34,8 @@ class _ForModel(Constraint):
             for joint in goal.joints
         ]
         ground = None if goal.ground is None else goal.ground / self.scale
-        return replace(goal, ground=ground, joints=joints, scale=self.scale)
+        heights = None if goal.heights is None else goal.heights / self.scale
+        return replace(goal, ground=ground, heights=heights, joints=joints, scale=self.scale)
 
 
 def for_model(constraints: Constraint | Iterable[Constraint] | None, scale: float) -> list[Constraint]:
@@ -39,9 +44,14 @@ def for_model(constraints: Constraint | Iterable[Constraint] | None, scale: floa
 
 
 def scale_start(options: Options, scale: float) -> None:
-    """Turns the place where the character starts, if one is given, from such a rig's metres to the model's."""
+    """Turns the places in `options` from such a rig's metres to the model's."""
     if (position := options.get("position")) is not None:
-        options["position"] = numbers("position (x, z)", position, 2) / scale
+        ground, height = ground_and_height("position", position)
+        options["position"] = (ground if height is None else np.insert(ground, 1, height)) / scale
+    if terrain := as_terrain(options.get("terrain")):
+        options["terrain"] = terrain.scaled(1 / scale)
+    if (look := options.get("look_at")) is not None:
+        options["look_at"] = as_gaze(look, scale)
     if isinstance(start := options.get("start"), Motion) and scale != 1:
         options["start"] = ending_at(start, start.root_positions[-1] / scale)
 

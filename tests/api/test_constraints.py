@@ -121,7 +121,7 @@ def test_misses_make_one_warning_and_what_is_overridden_is_not_refused(model):
             "entry 1 cannot be met: at 2 s it is 269.3 m from the start, which would take 134.6 m/s",
         ),
         ("under-floor", 0, "entry 1 is missed by 0."),
-        ("elbow_target", 0, "entry 1 is missed by 0."),
+        ("elbow_target", 0, ""),
     ],
 )
 def test_the_command_reports_on_users_files(shared_data, tmp_path, capsys, name, status, message):

@@ -102,6 +102,36 @@ def assert_same_poses(c, crowd, python, seconds, tolerance=0):
     return poses.arrays
 
 
+def test_terrain_heights_gazes_and_holds_are_those_of_python(c, c_model, model):
+    field = c_api.HeightField(
+        rows=2, columns=2, heights=floats(0, 1, 3, 4), spacing=8, origin=(-4, 0), lean=floats(0.5)
+    )
+    terrain = c.make("terrain_create", field)
+    c.terrain_height(terrain, doubles(0, 4), height := doubles(0))
+    assert height[0] == 2
+    character = Character(prompt=b"walk", seed=3, terrain=terrain, height=doubles(0.75))
+    crowd = c.make("stream_create", c_model, character, CrowdOptions(blocking=1))
+    c.terrain_destroy(terrain)
+    hill = ardy_rt.Terrain([[0, 1], [3, 4]], 8, (-4, 0), lean=0.5)
+    with model.stream("walk", seed=3, realtime=False, terrain=hill, position=(0, 0.75, 0)) as python:
+        c.look_at(crowd, 0, doubles(3, 2, 4), c_api.GazeOptions(spine=floats(0.5)))
+        python.look_at(ardy_rt.Gaze((3, 2, 4), spine=0.5))
+        assert_same_poses(c, crowd, python, 0.5)
+        c.teleport_3d(crowd, 0, doubles(1, 2, 1), None)
+        python.teleport((1, 2, 1))
+        c.correct_root_3d(crowd, 0, doubles(0.1, -0.25, 0))
+        python.correct_root((0.1, -0.25, 0))
+        c.add_trajectory_3d(crowd, 0, 1, doubles(1.5), doubles(1, 2.25, 2), None)
+        c.hold_joint_target(
+            crowd, 0, 2.0, 0.5, model.skeleton.index("LeftHand"), doubles(1.3, 3.5, 2.5), None
+        )
+        python.add(Waypoint(1.5, (1, 2.25, 2)), JointTarget(2, "LeftHand", (1.3, 3.5, 2.5), hold=0.5))
+        assert_same_poses(c, crowd, python, 2.5)
+    c.crowd_destroy(crowd)
+    with pytest.raises(c_api.StatusError, match="spacing"):
+        c.make("terrain_create", c_api.HeightField(rows=1, columns=1, heights=floats(0)))
+
+
 @pytest.mark.parametrize("family", ["causal", "released"])
 def test_the_example_gives_the_poses_of_python(example, family, request, tmp_path):
     if family == "causal":

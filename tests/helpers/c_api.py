@@ -13,7 +13,7 @@ _RESULTS = {
     "crowd_time": c_double,
     "recording_frames": c_int64,
     "recording_start": c_double,
-    **dict.fromkeys(["model_destroy", "crowd_destroy", "recording_destroy"]),
+    **dict.fromkeys(["model_destroy", "crowd_destroy", "recording_destroy", "terrain_destroy"]),
 }
 
 
@@ -80,7 +80,18 @@ Character = _struct(
     start=POINTER(Poses),
     no_cleanup=c_int32,
     no_route=c_int32,
+    terrain=c_void_p,
+    height=POINTER(c_double),
 )
+HeightField = _struct(
+    rows=c_int32,
+    columns=c_int32,
+    heights=POINTER(c_float),
+    spacing=c_double,
+    origin=c_double * 2,
+    **dict.fromkeys(["clearance", "max_shift", "max_tilt", "max_step", "lean"], POINTER(c_float)),
+)
+GazeOptions = _struct(**dict.fromkeys(["max_yaw", "max_pitch", "spine", "seconds"], POINTER(c_float)))
 
 
 def doubles(*values):

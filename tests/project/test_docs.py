@@ -16,7 +16,17 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/live.md", "docs/loops.md", "docs/prompts.md", "docs/rigs.md"]
+    "page",
+    [
+        "README.md",
+        "docs/api.md",
+        "docs/live.md",
+        "docs/look-at.md",
+        "docs/loops.md",
+        "docs/prompts.md",
+        "docs/rigs.md",
+        "docs/terrain.md",
+    ],
 )
 def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -108,6 +108,34 @@ typedef struct ardy_poses {
   float* hands;
 } ardy_poses;
 
+/* ---- Terrains. docs/terrain.md describes the method and its parameters. ---- */
+
+typedef struct ardy_terrain ardy_terrain;
+
+typedef struct ardy_height_field {
+  uint32_t size;
+  int32_t rows;         /* along z */
+  int32_t columns;      /* along x */
+  const float* heights; /* [rows, columns] */
+  double spacing;       /* between samples. It has no default */
+  double origin[2];     /* of the first sample */
+  /* One value each. */
+  const float* clearance; /* that a swinging foot keeps from an edge. Default: 0.04 */
+  const float* max_shift; /* of a footstep, to find a tread. Default: 0.16 */
+  const float* max_tilt;  /* of a foot, or of a lying body. Default: 0.6 */
+  const float* max_step;  /* ground further above or below is a wall or a drop. Default: 0.6 */
+  const float* lean;      /* of the trunk, for each m/s of climb. Default: 0.3 */
+} ardy_height_field;
+
+/* It never changes, so any number of threads and characters may share it. */
+ARDY_API ardy_status ardy_terrain_create(const ardy_height_field* field, ardy_terrain** terrain);
+
+/* Characters keep what they need of it. NULL is allowed. */
+ARDY_API void ardy_terrain_destroy(ardy_terrain* terrain);
+
+/* At `position` [2]: bilinear between samples, and level beyond the border. */
+ARDY_API ardy_status ardy_terrain_height(const ardy_terrain* terrain, const double* position, double* height);
+
 /* ---- Streams and crowds ---- */
 
 /* Characters on one clock, generated in batches. A stream is a crowd of one. */
@@ -140,8 +168,10 @@ typedef struct ardy_character {
   /* Frames to continue from, at the model's fps, in place of a position and a heading. Every row of `root`,
    * `rotations` and, if given, `contacts` is read. */
   const ardy_poses* start;
-  int32_t no_cleanup; /* gives the network's own output */
-  int32_t no_route;   /* shows the network the constraints alone, with no path leading up to them */
+  int32_t no_cleanup;          /* gives the network's own output */
+  int32_t no_route;            /* shows the network the constraints alone, with no path leading up to them */
+  const ardy_terrain* terrain; /* Default: a flat floor at y = 0 */
+  const double* height;        /* one value: of what it starts on. Default: the terrain's */
 } ardy_character;
 
 /* An empty crowd with room for `capacity` members at once. `options` may be NULL. */
@@ -203,6 +233,25 @@ ARDY_API ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const 
 /* Shifts the character by `offset` [2], as after a collision. */
 ARDY_API ardy_status ardy_correct_root(ardy_crowd* crowd, ardy_member member, const double* offset);
 
+/* The same two with (x, y, z). A teleport's y is the height of what the character then stands on, which is
+ * never below its terrain. A correction's y raises that. */
+ARDY_API ardy_status ardy_teleport_3d(ardy_crowd* crowd, ardy_member member, const double* position,
+                                      const double* heading);
+ARDY_API ardy_status ardy_correct_root_3d(ardy_crowd* crowd, ardy_member member, const double* offset);
+
+/* One value each. */
+typedef struct ardy_gaze_options {
+  uint32_t size;
+  const float* max_yaw;   /* to either side of where the action points the chest. Default: 1.6 */
+  const float* max_pitch; /* and likewise up or down. Default: 0.9 */
+  const float* spine;     /* its share of the turn. Default: 0.25 */
+  const float* seconds;   /* to turn to a new point, or back. Default: 0.4 */
+} ardy_gaze_options;
+
+/* Turns the face to `point` [3] until told otherwise; NULL lets go. `options` may be NULL. */
+ARDY_API ardy_status ardy_look_at(ardy_crowd* crowd, ardy_member member, const double* point,
+                                  const ardy_gaze_options* options);
+
 /* ---- Constraints, in world space. Times are on the clock of ardy_crowd_time, and not in its past. ---- */
 
 /* Be at `position` [2], facing `heading` unless that is NULL. */
@@ -214,6 +263,12 @@ ARDY_API ardy_status ardy_add_trajectory(ardy_crowd* crowd, ardy_member member, 
                                          const double* times, const double* positions,
                                          const double* headings);
 
+/* The same through `positions` [count, 3], whose y is the height of what the character stands on. With one
+ * point it is a waypoint. */
+ARDY_API ardy_status ardy_add_trajectory_3d(ardy_crowd* crowd, ardy_member member, int32_t count,
+                                            const double* times, const double* positions,
+                                            const double* headings);
+
 /* Take the pose in row 0 of `root` and `rotations`. Unless they are NULL, it is first moved to `position` [2]
  * and turned to `heading`. */
 ARDY_API ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time,
@@ -222,6 +277,10 @@ ARDY_API ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, do
 /* Have a joint at `position` [3], with the world `rotation` [4]. One of the two may be NULL. */
 ARDY_API ardy_status ardy_add_joint_target(ardy_crowd* crowd, ardy_member member, double time, int32_t joint,
                                            const double* position, const float* rotation);
+
+/* The same, held for `hold` seconds more. */
+ARDY_API ardy_status ardy_hold_joint_target(ardy_crowd* crowd, ardy_member member, double time, double hold,
+                                            int32_t joint, const double* position, const float* rotation);
 
 /* The prompt and the stick stay. */
 ARDY_API ardy_status ardy_clear_constraints(ardy_crowd* crowd, ardy_member member);

@@ -13,6 +13,7 @@ from ardy_rt.cli.model_arguments import add_model_arguments, load_model
 from ardy_rt.cli.outputs import Outputs
 from ardy_rt.cli.overwriting import add_overwrite_argument
 from ardy_rt.cli.rig_arguments import add_rig_arguments, load_rig, wants_rig
+from ardy_rt.cli.world_arguments import add_world_arguments, load_terrain
 from ardy_rt.constraint_file import files_of, load_constraints
 from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError, UnknownPromptError
@@ -86,6 +87,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where to find --model, which is then core by default (default: $CHECKPOINTS_DIR, else the Hub)",
     )
+    add_world_arguments(parser)
     add_model_arguments(parser)
     add_rig_arguments(parser)
     add_export_arguments(parser)
@@ -188,6 +190,8 @@ def run(arguments: argparse.Namespace) -> None:
             seed=seed,
             position=arguments.position,
             heading=arguments.heading,
+            terrain=load_terrain(arguments),
+            look_at=arguments.look_at,
             steps=arguments.steps,
             guidance=guidance,
             history_frames=arguments.history_frames,

@@ -63,6 +63,7 @@ class Goal:
     ground: Numbers | None = None
     headings: Numbers | None = None
     joints: Sequence[JointGoal] = ()
+    heights: Numbers | None = None  # [N], of what the character stands on
     label: str = "a constraint"  # what messages call it
     scale: float = 1.0  # the user's metres in one of these, which differ if the user's are a rig's
 
@@ -75,7 +76,11 @@ class Goal:
             for goal in self.joints
         ]
         return _core.Constraint(
-            self.times.tolist(), listed(self.ground) or [], listed(self.headings) or [], joints
+            self.times.tolist(),
+            listed(self.ground) or [],
+            listed(self.headings) or [],
+            joints,
+            listed(self.heights) or [],
         )
 
     def ending_within(self, frames: int, fps: float) -> Self:
@@ -95,7 +100,8 @@ class Goal:
             ground[:, ::2] = np.column_stack([np.interp(seconds, self.times, axis) for axis in self.ground.T])
         return ground
 
-    def miss(self, motion: Frames, start: float = 0.0) -> Miss:
+    def miss(self, motion: Frames, start: float = 0.0, on_any_ground: bool = False) -> Miss:
+        """With `on_any_ground`, a pose is judged at whatever height the motion has it."""
         frames = self.frames_in(motion, start)
         if len(frames) == 0:
             return Miss(math.nan, math.nan)
@@ -112,6 +118,8 @@ class Goal:
             _, world = motion.skeleton.forward_kinematics(
                 motion.root_positions[frames], motion.rotations[frames]
             )
+        if on_any_ground and self.joints and (root := self.joints[0]).from_root and root.position is not None:
+            ground[:, 1] = motion.positions[frames, root.joint, 1] - root.position[1]
         for joint, position, rotation, from_root in self.joints:
             if position is not None:
                 distances.append(

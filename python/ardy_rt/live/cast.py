@@ -10,6 +10,7 @@ from ardy_rt import _core
 from ardy_rt.constraints import Constraint
 from ardy_rt.geometry.goals import Figure, Goal
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.live.background import Background
 from ardy_rt.motion import Motion
 from ardy_rt.options import Options, Timeline, as_goals
@@ -40,7 +41,13 @@ class LiveModel(Protocol):
     ) -> _core.Settings: ...
 
     def motion_from(
-        self, arrays: Sequence[NDArray[Any]], text: str, goals: Sequence[Goal], start: float, rig: Rig | None
+        self,
+        arrays: Sequence[NDArray[Any]],
+        text: str,
+        goals: Sequence[Goal],
+        start: float,
+        rig: Rig | None,
+        terrain: Terrain | None,
     ) -> Motion: ...
 
 

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from ardy_rt import _core
 from ardy_rt._core import Poses
-from ardy_rt.checks import integer, number, numbers
+from ardy_rt.checks import ground_and_height, integer, number, numbers
 from ardy_rt.constraints import Constraint, as_constraints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.goals import Goal
@@ -70,7 +70,9 @@ class Crowd(Sequence[Member]):
             expected = capacity = integer("capacity", capacity, max(count, 1), MOST_MEMBERS)
         own: list[CharacterOptions] = [{} for _ in range(count)]
         if positions is not None:
-            for member, position in zip(own, numbers("positions (x, z)", positions, count, 2), strict=True):
+            ground, heights = ground_and_height("positions", positions, count)
+            places = ground if heights is None else np.insert(ground, 1, heights, axis=1)
+            for member, position in zip(own, places, strict=True):
                 member["position"] = position
         if headings is not None:
             for member, heading in zip(own, numbers("headings", headings, count), strict=True):
@@ -119,7 +121,7 @@ class Crowd(Sequence[Member]):
 
     def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions], casts: list[Cast]) -> None:
         timeline, now = as_timeline(prompt), self.time
-        settings, goals, nearest = [], [], []
+        settings, goals, nearest, terrains = [], [], [], []
         for number_joined, (own, cast) in enumerate(zip(newcomers, casts, strict=True), self._joinings):
             # At the start nothing is over, so the core gets to refuse times that are missing or negative.
             shared = [
@@ -135,9 +137,12 @@ class Crowd(Sequence[Member]):
             options.update(own)  # type: ignore[typeddict-item]
             scale_start(options, cast.scale)
             nearest.append(bool(options.get("nearest")))
+            terrains.append(options.get("terrain"))
             settings.append(self._model.settings(options, timeline, goals[-1], live=True, now=now))
         # The core names its members as they are counted here.
-        named = list(enumerate(zip(casts, zip(goals, nearest, strict=True), strict=True), self._joinings))
+        named = list(
+            enumerate(zip(casts, zip(goals, nearest, terrains, strict=True), strict=True), self._joinings)
+        )
         try:
             self._native.add(settings, [cast.body for cast in casts])
             self._members += [self._member_type(cast, name, timeline, *its) for name, (cast, its) in named]

@@ -11,10 +11,12 @@ from itertools import count, groupby, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ardy_rt.checks import number, numbers
+from ardy_rt.checks import ground_and_height, number, numbers
 from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError, UnknownPromptError
+from ardy_rt.geometry.gaze import Gaze, as_gaze
 from ardy_rt.geometry.goals import Goal
+from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.live.cast import Cast
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
@@ -43,8 +45,15 @@ class Member:
     """One character of a crowd. Commands take effect on the next motion frame; one that raises changes nothing."""
 
     def __init__(
-        self, cast: Cast, name: int, timeline: Timeline, goals: Sequence[Goal], nearest: bool
+        self,
+        cast: Cast,
+        name: int,
+        timeline: Timeline,
+        goals: Sequence[Goal],
+        nearest: bool,
+        terrain: Terrain | None,
     ) -> None:
+        self._terrain = terrain  # in the model's metres
         self._cast, self._native, self._name = cast, cast.native, name
         # Both are for recordings, and what is over is dropped unless one is being made.
         joined = self.time
@@ -184,13 +193,28 @@ class Member:
         return [goal for goal in self._goals if goal.times[-1] > now]
 
     def teleport(self, position: ArrayLike, heading: float | None = None) -> None:
-        """Puts the root at `position` (x, z), facing `heading` if given, in mid-stride. Constraints stay put."""
+        """Puts the root at `position` (x, z), facing `heading` if given, in mid-stride. Constraints stay put.
+
+        The character stands on the terrain, or at y = 0 without one. With (x, y, z) it stands at height y.
+        """
         turned = None if heading is None else number("heading", heading)
-        self._native.teleport(self._name, self._for_model("position (x, z)", position), turned)
+        ground, height = self._place_for_model("position", position)
+        self._native.teleport(self._name, ground, turned, height)
+
+    def _place_for_model(self, name: str, place: ArrayLike) -> tuple[list[float], float | None]:
+        ground, height = ground_and_height(name, place)
+        return (ground / self._cast.scale).tolist(), None if height is None else float(
+            height
+        ) / self._cast.scale
 
     def correct_root(self, offset: ArrayLike) -> None:
-        """Shifts the character by `offset` (x, z), as after a collision. It does not count as root motion."""
-        self._native.shift(self._name, self._for_model("offset (x, z)", offset))
+        """Shifts the character by `offset` (x, z) or (x, y, z), as after a collision. It is not root motion."""
+        ground, rise = self._place_for_model("offset", offset)
+        self._native.shift(self._name, ground, rise or 0.0)
+
+    def look_at(self, point: Gaze | ArrayLike | None) -> None:
+        """Turns the face to `point` (x, y, z) until told otherwise, whatever is playing. None lets go."""
+        self._native.look_at(self._name, as_gaze(point, self._cast.scale).native())
 
     def start_recording(self) -> None:
         """Keeps every motion frame from now on, so memory grows until `stop_recording`."""
@@ -207,4 +231,4 @@ class Member:
         text = self._caption_between(start, start + (len(arrays[0]) - 1) / self._cast.model.fps)
         self._recording = False
         goals = [replace(goal, scale=goal.scale / self.scale) for goal in self._goals]
-        return self._cast.model.motion_from(arrays, text, goals, start, self._cast.rig)
+        return self._cast.model.motion_from(arrays, text, goals, start, self._cast.rig, self._terrain)

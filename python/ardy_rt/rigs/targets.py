@@ -26,7 +26,7 @@ def goals_on(rigged: Frames, source: Frames, goals: Sequence[Goal], start: float
     pairs = counterparts(source.skeleton, rigged.skeleton)
 
     def joints_on_rig(goal: Goal) -> list[JointGoal]:
-        if not goal.joints or len(at := goal.frames_in(source, start)) == 0:
+        if not goal.joints or len(at := goal.frames_in(source, start)[:1]) == 0:
             return []
         ((theirs,), (their_turns,)), ((ours,), (our_turns,)) = (
             each.skeleton.forward_kinematics(each.root_positions[at] * (0, 1, 0), each.rotations[at])
