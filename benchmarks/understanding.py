@@ -1,6 +1,6 @@
 """How often a model plays the action that a prompt means, and how often it refuses what it cannot do.
 
-python benchmarks/understanding.py PROMPTS.toml [--model M] [--mistakes]
+python benchmarks/understanding.py [PROMPTS.toml] [--model M] [--mistakes]
 
 The file has a table [known], with a list of prompts for each action's name, and a table [unknown] of more lists.
 Prompts for an action that the model lacks count as unknown.
@@ -58,7 +58,7 @@ def summary(trials: list[Trial], outcomes: tuple[str, ...]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("prompts", type=Path)
+    parser.add_argument("prompts", type=Path, nargs="?", default=Path(__file__).with_name("prompts.toml"))
     parser.add_argument("--model")
     parser.add_argument("--mistakes", action="store_true", help="list them")
     arguments = parser.parse_args()
