@@ -52,4 +52,11 @@ def paraphrases() -> dict[str, list[str]]:
         action: [sentence(draw.choice(patterns)) for _ in range(_DRAWS_PER_ACTION)]
         for action, patterns in table["patterns"].items()
     }
-    return for_each_side({action: list(dict.fromkeys(drawn[action] + written[action])) for action in drawn})
+    # A pattern may happen on a wording that is kept back for evaluation.
+    held_out = {text for texts in read_table("held_out.toml").values() for text in texts}
+    return for_each_side(
+        {
+            action: [text for text in dict.fromkeys(drawn[action] + written[action]) if text not in held_out]
+            for action in drawn
+        }
+    )

@@ -48,7 +48,7 @@ _SUBJECT = re.compile(rf"(?:an?|the) \w+|{_PRONOUN}|someone")
 _NO_VERB = re.compile(
     r"(?:\w+ly|\w+ed(?<!eed)|with|in|on|at|to|from|for|by|like|as|still|both|one|his|her|their|its|your"
     r"|an?|the|arms?|hands?|legs?|feet|knees|eyes|head|fists?|palms|shoulders"
-    r"|back|forth|down|up|out|left|right|forwards?|backwards?)\b"
+    r"|keep facing|back|forth|down|up|out|left|right|forwards?|backwards?)\b"
 )
 
 
