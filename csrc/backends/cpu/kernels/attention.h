@@ -9,15 +9,16 @@
 namespace ardy::cpu {
 
 // The floats of scratch memory that attend() needs for up to `keys` keys. Kernels score at most 8 heads at a
-// time, however many there are.
-constexpr std::size_t attention_scratch_size(std::size_t keys, int /*heads*/) { return keys * 8; }
+// time, however many there are, and a vector may overhang the last key.
+constexpr std::size_t attention_scratch_size(std::size_t keys, int /*heads*/) { return (keys + 2) * 8; }
 
 // Multi-head attention of one query. The query, `out`, each key and each value are [heads * head_size], and
 // a key's value starts `value_offset` floats after it. `out` may be `query`, and is zero without keys.
 // The scores are query . key / sqrt(head_size), plus bias [keys, heads] unless that is null. A bias of
 // -infinity hides a key; each head must see at least one.
+// `ahead` are keys that a later call will take, which this one may fetch into the cache with their values.
 void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
-            int head_size, ConstRows bias, float* out, float* scratch);
+            int head_size, ConstRows bias, float* out, float* scratch, std::span<const float* const> ahead);
 
 // Queries that share their keys. Each sees the first `visible` of them, and at least one.
 struct QueryGroup {
@@ -30,7 +31,7 @@ struct QueryGroup {
 
 // The floats of scratch memory that attend_head() needs for up to `keys` keys.
 constexpr std::size_t head_scratch_size(std::size_t keys, int head_size) {
-  return (keys + head_size + 7) * QueryGroup::kMost;
+  return (keys + 2 + head_size + 15) * QueryGroup::kMost;
 }
 
 // One head of attend(), without a bias, for a group of queries, which reads each key and value only once. The

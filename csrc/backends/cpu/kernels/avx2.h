@@ -61,6 +61,8 @@ ARDY_SIMD_INLINE float max_lanes(Floats x) {
   const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
   return _mm_max_ss(two, _mm_movehdup_ps(two))[0];
 }
+// Exchanges the first eight lanes with the last eight.
+ARDY_SIMD_INLINE Floats swap_eights(Floats x) { return x; }
 // Lane i is the sum of the lanes of x[i].
 ARDY_SIMD_INLINE Floats sum_each(const Floats (&x)[kLanes]) {
   const Floats low = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));

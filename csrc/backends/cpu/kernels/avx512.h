@@ -65,6 +65,21 @@ ARDY_SIMD_INLINE float max_lanes(Floats x) {
   x = max(x, swapped<2>(x));
   return max(x, swapped<1>(x))[0];
 }
+ARDY_SIMD_INLINE Floats swap_eights(Floats x) { return swapped<8>(x); }
+ARDY_SIMD_INLINE Floats add_neighbours(Floats a, Floats b) {
+  return _mm512_maskz_shuffle_ps(kAll, a, b, 0x88) + _mm512_maskz_shuffle_ps(kAll, a, b, 0xdd);
+}
+// Adds each vector's halves, and goes on in the order of AVX2.
+ARDY_SIMD_INLINE Floats sum_each(const Floats (&x)[kLanes]) {
+  Floats y[8];
+#pragma GCC unroll 8
+  for (int at = 0; at < 8; ++at)
+    y[at] = _mm512_maskz_shuffle_f32x4(kAll, x[at], x[at + 8], 0x44) +
+            _mm512_maskz_shuffle_f32x4(kAll, x[at], x[at + 8], 0xee);
+  const Floats low = add_neighbours(add_neighbours(y[0], y[1]), add_neighbours(y[2], y[3]));
+  const Floats high = add_neighbours(add_neighbours(y[4], y[5]), add_neighbours(y[6], y[7]));
+  return _mm512_mask_blend_ps(0xf0f0, low + swapped<4>(low), high + swapped<4>(high));
+}
 
 inline constexpr float kLowestCode = 0;
 

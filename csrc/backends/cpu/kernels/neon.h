@@ -76,6 +76,7 @@ ARDY_SIMD_INLINE Floats low_bits_as_exponent(Floats x) {
 
 ARDY_SIMD_INLINE float sum_lanes(Floats x) { return vaddvq_f32(x.low + x.high); }
 ARDY_SIMD_INLINE float max_lanes(Floats x) { return vmaxvq_f32(vmaxq_f32(x.low, x.high)); }
+ARDY_SIMD_INLINE Floats swap_eights(Floats x) { return x; }
 ARDY_SIMD_INLINE float32x4_t sum_each_of_four(const Floats* x) {
   return vpaddq_f32(vpaddq_f32(x[0].low + x[0].high, x[1].low + x[1].high),
                     vpaddq_f32(x[2].low + x[2].high, x[3].low + x[3].high));

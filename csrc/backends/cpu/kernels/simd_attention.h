@@ -4,44 +4,119 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/cpu/kernels/attention.h"
 #include "backends/cpu/kernels/simd_math.h"
 
-// Eight heads of a query, or eight queries of a head, take a lane each, so the softmax needs no sums across
-// lanes.
+// Scores are [keys, 8]. Eight heads of a query, or eight queries of a head, take a column each, so the
+// softmax needs no sums along a vector.
 namespace ardy::cpu::ARDY_SIMD_SET {
 
 using Keys = std::span<const float* const>;
 
-inline constexpr int kChunkVectors = 4;
-inline constexpr int kChunk = kChunkVectors * kLanes;
+inline constexpr int kColumns = QueryGroup::kMost;
+inline constexpr int kVectorKeys = kLanes / kColumns;  // whose scores share a vector
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// Lane h is the dot product of head h, or 0 from `heads` on.
-ARDY_SIMD_INLINE Floats head_dots(const float* query, const float* key, int heads, int head_size) {
-  Floats sums[kLanes];
-#pragma GCC unroll 8
-  for (int head = 0; head < kLanes; ++head) {
-    sums[head] = splat(0);
-    if (head >= heads) continue;
-    for (int column = 0; column < head_size; column += kLanes) {
-      const int count = head_size - column;
-      sums[head] =
-          multiply_add(load_up_to(query + column, count), load_up_to(key + column, count), sums[head]);
+// One query's dot products with the keys, by head.
+struct HeadDots {
+  const float* query;
+  int start;
+  int heads;
+  int head_size;
+
+  ARDY_SIMD_INLINE Floats operator()(const float* const (&keys)[kVectorKeys]) const {
+    Floats dots[kLanes];
+    ARDY_SIMD_UNROLL
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int head = lane % kColumns;
+      dots[lane] = splat(0);
+      if (head >= heads) continue;
+      const int first = start + head * head_size;
+      ARDY_SIMD_UNROLL
+      for (int part = 0; part < kPartVectors; ++part) {
+        Floats sum = splat(0);
+        for (int at = part * kLanes; at < head_size; at += kParts) {
+          sum = multiply_add(load_up_to(query + first + at, head_size - at),
+                             load_up_to(keys[lane / kColumns] + first + at, head_size - at), sum);
+        }
+        dots[lane] = part == 0 ? sum : dots[lane] + sum;
+      }
     }
-    query += head_size;
-    key += head_size;
+    return sum_each(dots);
   }
-  return sum_each(sums);
+};
+
+// One head's dot products with the keys, by query.
+struct QueryDots {
+  const float* queries;  // [kColumns, stride], padded with zeros
+  int stride;
+  int start;
+  int head_size;
+
+  ARDY_SIMD_INLINE Floats operator()(const float* const (&keys)[kVectorKeys]) const {
+    Floats dots[kLanes];
+    ARDY_SIMD_UNROLL
+    for (int part = 0; part < kPartVectors; ++part) {
+      Floats sums[kLanes];
+      ARDY_SIMD_UNROLL
+      for (Floats& sum : sums) sum = splat(0);
+#pragma GCC unroll 1
+      for (int at = part * kLanes; at < head_size; at += kParts) {
+        ARDY_SIMD_UNROLL
+        for (int lane = 0; lane < kLanes; ++lane) {
+          sums[lane] =
+              multiply_add(load(queries + lane % kColumns * stride + at),
+                           load_up_to(keys[lane / kColumns] + start + at, head_size - at), sums[lane]);
+        }
+      }
+      ARDY_SIMD_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane) dots[lane] = part == 0 ? sums[lane] : dots[lane] + sums[lane];
+    }
+    return sum_each(dots);
+  }
+};
+
+// Fetches the first of `ahead` into the second-level cache, and drops it from the list.
+ARDY_SIMD_INLINE void prefetch_one(Keys& ahead, int floats) {
+  if (ahead.empty()) return;
+#pragma GCC unroll 4
+  for (int at = 0; at < floats; at += kCacheLine / sizeof(float)) __builtin_prefetch(ahead[0] + at, 0, 2);
+  ahead = ahead.subspan(1);
 }
 
-// Turns scores [keys, kLanes] into weights whose largest is 1, and returns the factor that normalises them.
-ARDY_SIMD_INLINE Floats exponentiate(float* scores, std::size_t keys, Floats largest) {
-  Floats total = splat(0);
-  for (std::size_t key = 0; key < keys; ++key, scores += kLanes) {
-    const Floats weight = exp(load(scores) - largest);
-    store(scores, weight);
-    total = total + weight;
+// `scores` holds the bias, and receives weights whose largest is 1. Returns the factors that normalise them.
+// Keys go in pairs, which fill the parts of a sum.
+template <class Dots>
+ARDY_SIMD_INLINE Floats weigh(Keys keys, const Dots& dots, float* scores, Keys ahead = {},
+                              int ahead_floats = 0) {
+  static_assert(2 * kColumns == kParts);
+  const int count = static_cast<int>(keys.size());
+  const int padded = count + count % 2;
+  store(scores + count * kColumns, splat(-kInfinity));
+
+  const Floats scale = splat(1 / std::sqrt(static_cast<float>(dots.head_size)));
+  Floats largest = splat(-kInfinity);
+  for (int key = 0; key < count; key += kVectorKeys) {
+    if (key % 2 == 0) prefetch_one(ahead, ahead_floats);
+    const float* rows[kVectorKeys];
+    for (int at = 0; at < kVectorKeys; ++at) rows[at] = keys[std::min(key + at, count - 1)];
+    const Floats score = dots(rows) * scale + load(scores + key * kColumns);
+    store(scores + key * kColumns, score);
+    largest = max(largest, score);
   }
-  return splat(1) / total;
+  largest = max(largest, swap_eights(largest));
+
+  Floats totals[kPartVectors] = {};
+  for (int key = 0; key < padded; key += 2) {
+    prefetch_one(ahead, ahead_floats);
+    for (Floats& total : totals) {
+      const Floats weight = exp(load(scores) - largest);
+      store(scores, weight);
+      total = total + weight;
+      scores += kLanes;
+    }
+  }
+  return splat(1) / (totals[0] + swap_eights(totals[kPartVectors - 1]));
 }
 
 // The weighted sum of kVectors vectors, `offset` floats after each key. Only `count` floats exist there.
@@ -54,7 +129,7 @@ ARDY_SIMD_INLINE void mix_values(Keys keys, int offset, int count, const float* 
       const Floats value = load_up_to(key + offset + vector * kLanes, count - vector * kLanes);
       sums[vector] = multiply_add(splat(*weights), value, sums[vector]);
     }
-    weights += kLanes;
+    weights += kColumns;
   }
   for (int vector = 0; vector < kVectors; ++vector) {
     store_up_to(out + vector * kLanes, count - vector * kLanes, sums[vector] * splat(factor));
@@ -62,28 +137,23 @@ ARDY_SIMD_INLINE void mix_values(Keys keys, int offset, int count, const float* 
 }
 
 ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offset, int heads, int head_size,
-                                   ConstRows bias, float* out, float* scores) {
-  const Floats scale = splat(1 / std::sqrt(static_cast<float>(head_size)));
-  for (int first_head = 0; first_head < heads; first_head += kLanes) {
-    const int group = std::min(kLanes, heads - first_head);
+                                   ConstRows bias, float* out, float* scores, Keys ahead) {
+  constexpr int kChunk = 32;
+  for (int first_head = 0; first_head < heads; first_head += kColumns, ahead = {}) {
+    const int group = std::min(kColumns, heads - first_head);
     const int start = first_head * head_size;
-
-    Floats largest = splat(-std::numeric_limits<float>::infinity());
-    for (int key = 0; key < std::ssize(keys); ++key) {
-      Floats score = head_dots(query + start, keys[key] + start, group, head_size) * scale;
-      if (bias) score = score + load_up_to(bias[key] + first_head, group);
-      store(scores + key * kLanes, score);
-      largest = max(largest, score);
-    }
+    for (int key = 0; key < std::ssize(keys); ++key)
+      store(scores + key * kColumns, bias ? load_up_to(bias[key] + first_head, group) : splat(0));
     float factors[kLanes];
-    store(factors, exponentiate(scores, keys.size(), largest));
+    store(factors, weigh(keys, HeadDots{query, start, group, head_size}, scores, ahead,
+                         value_offset + heads * head_size));
 
     for (int head = 0; head < group; ++head) {
       int column = start + head * head_size;
       const int end = column + head_size;
       for (; column + kChunk <= end; column += kChunk) {
-        mix_values<kChunkVectors>(keys, value_offset + column, kChunk, scores + head, factors[head],
-                                  out + column);
+        mix_values<kChunk / kLanes>(keys, value_offset + column, kChunk, scores + head, factors[head],
+                                    out + column);
       }
       for (; column < end; column += kLanes) {
         mix_values<1>(keys, value_offset + column, end - column, scores + head, factors[head], out + column);
@@ -92,27 +162,13 @@ ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offs
   }
 }
 
-// Lane q is the dot product with row q of `queries` [kLanes, stride], which is padded with zeros.
-ARDY_SIMD_INLINE Floats query_dots(const float* queries, int stride, const float* key, int head_size) {
-  Floats sums[kLanes] = {};
-  for (int column = 0; column < head_size; column += kLanes) {
-    const Floats part = load_up_to(key + column, head_size - column);
-#pragma GCC unroll 8
-    for (int query = 0; query < kLanes; ++query)
-      sums[query] = multiply_add(load(queries + query * stride + column), part, sums[query]);
-  }
-  return sum_each(sums);
-}
-
 ARDY_SIMD_INLINE void attend_group(const QueryGroup& group, const float* const* keys, int value_offset,
                                    int start, int head_size, Rows out, float* scratch) {
-  static_assert(QueryGroup::kMost == kLanes);
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
   // Where they lie, the queries may all compete for the same few places in the cache.
   const int stride = (head_size + kLanes - 1) / kLanes * kLanes;
-  float last_keys[kLanes];
+  float last_keys[kLanes] = {};
   int count = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
+  for (int lane = 0; lane < kColumns; ++lane) {
     const int query = std::min(lane, group.count - 1);
     for (int column = 0; column < head_size; column += kLanes)
       store(scratch + lane * stride + column,
@@ -121,28 +177,23 @@ ARDY_SIMD_INLINE void attend_group(const QueryGroup& group, const float* const* 
     count = std::max(count, group.visible[query]);
   }
 
-  float* scores = scratch + kLanes * stride;
-  const Floats scale = splat(1 / std::sqrt(static_cast<float>(head_size)));
-  Floats largest = splat(-kInfinity);
-  for (int key = 0; key < count; ++key) {
-    const Floats limit = (load(last_keys) - splat(static_cast<float>(key))) * splat(kInfinity);
-    const Floats score = min(limit, query_dots(scratch, stride, keys[key] + start, head_size) * scale);
-    store(scores + key * kLanes, score);
-    largest = max(largest, score);
-  }
+  float* scores = scratch + kColumns * stride;
+  for (int key = 0; key < count; ++key)
+    store(scores + key * kColumns,
+          min(splat(0), (load(last_keys) - splat(static_cast<float>(key))) * splat(kInfinity)));
   float factors[kLanes];
-  store(factors, exponentiate(scores, count, largest));
+  store(factors, weigh({keys, keys + count}, QueryDots{scratch, stride, start, head_size}, scores));
 
   for (int column = 0; column < head_size; column += kLanes) {
-    Floats sums[kLanes] = {};
+    Floats sums[kColumns] = {};
     for (int key = 0; key < count; ++key) {
       const Floats value = load_up_to(keys[key] + value_offset + start + column, head_size - column);
-#pragma GCC unroll 8
-      for (int query = 0; query < kLanes; ++query)
-        sums[query] = multiply_add(splat(scores[key * kLanes + query]), value, sums[query]);
+      ARDY_SIMD_UNROLL
+      for (int query = 0; query < kColumns; ++query)
+        sums[query] = multiply_add(splat(scores[key * kColumns + query]), value, sums[query]);
     }
-#pragma GCC unroll 8
-    for (int query = 0; query < kLanes; ++query) {
+    ARDY_SIMD_UNROLL
+    for (int query = 0; query < kColumns; ++query) {
       if (query < group.count)
         store_up_to(out[query] + start + column, head_size - column, sums[query] * splat(factors[query]));
     }
@@ -159,13 +210,13 @@ ARDY_SIMD inline void attend_head(const QueryGroup& group, const float* const* k
 }
 
 ARDY_SIMD inline void attend(const float* query, Keys keys, int value_offset, int heads, int head_size,
-                             ConstRows bias, float* out, float* scratch) {
+                             ConstRows bias, float* out, float* scratch, Keys ahead) {
   if (keys.empty()) {
     std::fill_n(out, heads * head_size, 0.0f);
   } else if (head_size == 32) {  // A constant size unrolls the inner loops.
-    attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch);
+    attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch, ahead);
   } else {
-    attend_heads(query, keys, value_offset, heads, head_size, bias, out, scratch);
+    attend_heads(query, keys, value_offset, heads, head_size, bias, out, scratch, ahead);
   }
 }
 

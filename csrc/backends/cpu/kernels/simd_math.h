@@ -12,6 +12,13 @@
 
 namespace ardy::cpu::ARDY_SIMD_SET {
 
+inline constexpr int kCacheLine = 64;
+
+// A sum along a row is kept in 16 parts, whatever the vectors' width, so that AVX2 and AVX-512 give the same
+// bits.
+inline constexpr int kParts = 16;
+inline constexpr int kPartVectors = kParts / kLanes;
+
 // Reads at most `count` floats. The other lanes are `rest`.
 ARDY_SIMD_INLINE Floats load_up_to(const float* source, int count, float rest = 0) {
   if (count >= kLanes) [[likely]]

@@ -12,7 +12,6 @@
 namespace ardy::cpu::ARDY_SIMD_SET {
 
 inline constexpr int kPanelVectors = kPanelWidth / kLanes;
-inline constexpr int kCacheLine = 64;
 
 // Walks through the next weights while the tiles work on the present ones. It moves just fast enough to
 // finish with the last tile, so that memory is busy all the time and not only during the first.
