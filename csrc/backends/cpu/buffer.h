@@ -1,26 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <vector>
+
+#include "backends/cpu/kernels/memory.h"
 
 namespace ardy::cpu {
-
-// The floats in a cache line.
-inline constexpr int kLineFloats = 16;
 
 // Zeroed floats that start at a cache line.
 class Buffer {
  public:
-  explicit Buffer(std::size_t floats) : lines_(floats / kLineFloats + 1) {}
+  explicit Buffer(std::size_t floats) : memory_(allocate_aligned((floats + 1) * sizeof(float))) {
+    std::fill_n(data(), floats + 1, 0.0f);
+  }
 
-  float* data() { return reinterpret_cast<float*>(lines_.data()); }
+  float* data() { return reinterpret_cast<float*>(memory_.get()); }
 
  private:
-  struct alignas(kLineFloats * sizeof(float)) Line {
-    float values[kLineFloats];
-  };
-
-  std::vector<Line> lines_;
+  Memory memory_;
 };
 
 }  // namespace ardy::cpu

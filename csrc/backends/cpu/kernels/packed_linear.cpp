@@ -5,10 +5,6 @@
 #include <cstring>
 #include <numeric>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "backends/cpu/kernels/int8.h"
 #include "backends/cpu/kernels/portable_math.h"
 #include "base/error.h"
@@ -61,18 +57,6 @@ float weight_step(std::span<const float> row) {
 
 }  // namespace
 
-PackedLinear::Memory PackedLinear::allocate(std::size_t bytes) {
-  constexpr std::size_t kCacheLine = 64;
-  constexpr std::size_t kHugePage = 2U << 20U;
-  const std::align_val_t alignment{bytes >= kHugePage ? kHugePage : kCacheLine};
-  Memory memory(static_cast<std::byte*>(::operator new(bytes, alignment)), {alignment});
-#ifdef __linux__
-  // Huge pages spare page faults while packing, and TLB misses afterwards. A refusal does no harm.
-  if (bytes >= kHugePage) madvise(memory.get(), bytes, MADV_HUGEPAGE);
-#endif
-  return memory;
-}
-
 PackedLinear::PackedLinear(WeightView weight, std::span<const float> bias, Precision widest)
     : inputs_(weight.inputs),
       outputs_(weight.outputs),
@@ -87,7 +71,7 @@ PackedLinear::PackedLinear(WeightView weight, std::span<const float> bias, Preci
 
   const std::size_t size = precision_ == Precision::kFp32 ? sizeof(float) : sizeof(Half);
   panel_bytes_ = kPanelWidth * (precision_ == Precision::kInt8 ? whole_groups(inputs_) : inputs_ * size);
-  weights_ = allocate(panels() * panel_bytes_);
+  weights_ = allocate_aligned(panels() * panel_bytes_);
   if (outputs_ % kPanelWidth != 0)
     std::memset(weights_.get() + (panels() - 1) * panel_bytes_, 0, panel_bytes_);
   precision_ == Precision::kInt8 ? pack_int8(weight) : pack_floats(weight);

@@ -2,11 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <new>
 #include <span>
 #include <vector>
 
+#include "backends/cpu/kernels/memory.h"
 #include "backends/weights.h"
 
 namespace ardy::cpu {
@@ -36,13 +35,6 @@ class PackedLinear {
   const float* panel_totals(int index) const { return totals_.data() + index * kPanelWidth; }
 
  private:
-  struct AlignedDelete {
-    std::align_val_t alignment;
-    void operator()(std::byte* memory) const { ::operator delete(memory, alignment); }
-  };
-  using Memory = std::unique_ptr<std::byte, AlignedDelete>;
-
-  static Memory allocate(std::size_t bytes);
   void pack_floats(const WeightView& weight);
   void pack_int8(const WeightView& weight);
 

@@ -80,7 +80,7 @@ struct QueryDots {
 ARDY_SIMD_INLINE void prefetch_one(Keys& ahead, int floats) {
   if (ahead.empty()) return;
 #pragma GCC unroll 4
-  for (int at = 0; at < floats; at += kCacheLine / sizeof(float)) __builtin_prefetch(ahead[0] + at, 0, 2);
+  for (int at = 0; at < floats; at += kLineFloats) __builtin_prefetch(ahead[0] + at, 0, 2);
   ahead = ahead.subspan(1);
 }
 

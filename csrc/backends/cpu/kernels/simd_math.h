@@ -6,13 +6,12 @@
 #include <cstddef>
 #include <numbers>
 
+#include "backends/cpu/kernels/memory.h"
 #include "backends/cpu/kernels/polynomials.h"
 
 #define ARDY_SIMD_UNROLL _Pragma("GCC unroll 24")
 
 namespace ardy::cpu::ARDY_SIMD_SET {
-
-inline constexpr int kCacheLine = 64;
 
 // A sum along a row is kept in 16 parts, whatever the vectors' width, so that AVX2 and AVX-512 give the same
 // bits.
