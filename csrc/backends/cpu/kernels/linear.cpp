@@ -13,8 +13,8 @@ namespace {
 constexpr int kPanelWidth = PackedLinear::kPanelWidth;
 
 // In multiply-adds. Smaller shares cost more in traffic between cores than they save.
-constexpr std::int64_t kMinThreadedWork = 400'000;
-constexpr std::int64_t kTaskWork = 150'000;
+constexpr std::int64_t kMinThreadedWork = 200'000;
+constexpr std::int64_t kTaskWork = 300'000;
 // Every panel reads a block's inputs again, so they should stay in the second-level cache...
 constexpr int kBlockInputBytes = 64 * 1024;
 // ...but every block reads the weights again, which takes this many rows to pay for.
@@ -27,7 +27,7 @@ constexpr Integer divide_up(Integer total, Integer part) {
 
 // Tasks of at most kTaskWork, the same number for each thread, but not more threads than the work pays for.
 int count_tasks(std::int64_t work, int most, int threads) {
-  const std::int64_t sharers = std::clamp<std::int64_t>(2 * work / kMinThreadedWork, 1, threads);
+  const std::int64_t sharers = std::clamp<std::int64_t>(work / kMinThreadedWork, 2, threads);
   return static_cast<int>(std::min<std::int64_t>(most, divide_up(work, kTaskWork * sharers) * sharers));
 }
 
