@@ -183,7 +183,7 @@ TEST_CASE("kernels: the vector kernels match the portable ones, and AVX-512 give
       const int heads = width == 203 ? 7 : width == 256 ? 8 : 1;
       std::vector<float> scratch(attention_scratch_size(rows, heads));
       compare(1, width, [&](const Kernels& kernels, Rows y) {
-        kernels.attend(terms.view[0], keys, width, heads, width / heads, {}, y.data, scratch.data(), keys);
+        kernels.attend(terms.view[0], keys, width, heads, width / heads, {}, y.data, scratch.data());
       });
       scratch.resize(head_scratch_size(rows, width));
       compare(2, width, [&](const Kernels& kernels, Rows y) {
@@ -238,15 +238,13 @@ TEST_CASE("kernels: attend matches float64, and may overwrite its query") {
           std::vector<const float*> keys;
           for (int key = 0; key < count; ++key) keys.push_back(cache.view[(key + 5) % count]);
 
-          kernels.attend(query.view[0], keys, width, heads, size, bias_rows, out.view[0], scratch.view[0],
-                         keys);
+          kernels.attend(query.view[0], keys, width, heads, size, bias_rows, out.view[0], scratch.view[0]);
           for (int head = 0; head < heads; ++head) {
             const auto expected = reference_head(query.view[0], keys, width, head, size, bias_rows);
             for (int column = 0; column < size; ++column)
               require_close(out[0][head * size + column], expected[column], 2e-5);
           }
-          kernels.attend(query.view[0], keys, width, heads, size, bias_rows, query.view[0], scratch.view[0],
-                         keys);
+          kernels.attend(query.view[0], keys, width, heads, size, bias_rows, query.view[0], scratch.view[0]);
           CHECK(same_bits(query[0], out[0]));
         }
       }

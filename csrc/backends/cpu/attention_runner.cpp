@@ -21,7 +21,7 @@ bool skips(const Attention& op, int group, int query) { return op.skip && *op.sk
 
 AttentionRunner::AttentionRunner(ThreadPool& pool, Operations::Extents most)
     : pool_(pool),
-      keys_(std::max(most.rows, 2 * most.keys)),
+      keys_(std::max(most.rows, most.keys)),
       places_(keys_.size()),
       seen_(most.keys),
       bias_(most.keys),
@@ -49,28 +49,18 @@ void AttentionRunner::query_by_query(const Attention& op) {
   const int width = op.queries.width();
   const ConstRows table{op.bias, op.heads};
   const int total = all_keys(op);
-  const int groups = op.queries.groups(), queries = op.queries.rows();
-  // Two groups are listed at a time. A history is too old to be in the cache, so the queries of one group
-  // share the fetching of the next one's.
-  int end_ahead = groups > 0 ? list_keys(op, 0, 0) : 0;
-  for (int group = 0; group < groups; ++group) {
-    const int first = group % 2 * total, end = end_ahead;
-    const int first_ahead = total - first;
-    end_ahead = group + 1 < groups ? list_keys(op, group + 1, first_ahead) : first_ahead;
-    const auto share = [&](int query) {
-      return keys_.data() + first_ahead + (end_ahead - first_ahead) * query / queries;
-    };
-    for (int query = 0; query < queries; ++query) {
+  for (int group = 0; group < op.queries.groups(); ++group) {
+    const int listed = list_keys(op, group, 0);
+    for (int query = 0; query < op.queries.rows(); ++query) {
       if (skips(op, group, query)) continue;
       const int last = last_place_seen(op, query);
       size_t count = 0;
-      for (int key = first; key < end && places_[key] <= last; ++key) {
+      for (int key = 0; key < listed && places_[key] <= last; ++key) {
         bias_[count] = table[query * total + places_[key]];
         if (*bias_[count] != kHidden) seen_[count++] = keys_[key];
       }
       attend(op.queries.at(group, query), {seen_.data(), count}, width, op.heads, width / op.heads,
-             ConstRows::listed(bias_.data()), op.out.at(group, query), scores_.data(),
-             {share(query), share(query + 1)});
+             ConstRows::listed(bias_.data()), op.out.at(group, query), scores_.data());
     }
   }
 }

@@ -16,9 +16,8 @@ constexpr std::size_t attention_scratch_size(std::size_t keys, int /*heads*/) { 
 // a key's value starts `value_offset` floats after it. `out` may be `query`, and is zero without keys.
 // The scores are query . key / sqrt(head_size), plus bias [keys, heads] unless that is null. A bias of
 // -infinity hides a key; each head must see at least one.
-// `ahead` are keys that a later call will take, which this one may fetch into the cache with their values.
 void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
-            int head_size, ConstRows bias, float* out, float* scratch, std::span<const float* const> ahead);
+            int head_size, ConstRows bias, float* out, float* scratch);
 
 // Queries that share their keys. Each sees the first `visible` of them, and at least one.
 struct QueryGroup {

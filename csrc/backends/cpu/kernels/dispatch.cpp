@@ -50,8 +50,8 @@ void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> weight, st
 }
 
 void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
-            int head_size, ConstRows bias, float* out, float* scratch, std::span<const float* const> ahead) {
-  active_kernels().attend(query, keys, value_offset, heads, head_size, bias, out, scratch, ahead);
+            int head_size, ConstRows bias, float* out, float* scratch) {
+  active_kernels().attend(query, keys, value_offset, heads, head_size, bias, out, scratch);
 }
 
 void attend_head(const QueryGroup& group, const float* const* keys, int value_offset, int column,

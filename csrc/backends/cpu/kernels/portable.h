@@ -10,7 +10,7 @@ void quantize(ConstRows x, int rows, int inputs, QuantizedRows out);
 void int8_block(const LinearBlock& block);
 void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> weight, std::span<const float> bias);
 void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
-            int head_size, ConstRows bias, float* out, float* scratch, std::span<const float* const> ahead);
+            int head_size, ConstRows bias, float* out, float* scratch);
 void attend_head(const QueryGroup& group, const float* const* keys, int value_offset, int column,
                  int head_size, Rows out, float* scratch);
 

@@ -41,8 +41,7 @@ void one_head(const float* query, std::span<const float* const> keys, int value_
 }  // namespace
 
 void attend(const float* query, std::span<const float* const> keys, int value_offset, int heads,
-            int head_size, ConstRows bias, float* out, float* scratch,
-            std::span<const float* const> /*ahead*/) {
+            int head_size, ConstRows bias, float* out, float* scratch) {
   for (int head = 0; head < heads; ++head) {
     one_head(query, keys, value_offset, head * head_size, head_size, bias, head, out, scratch);
   }

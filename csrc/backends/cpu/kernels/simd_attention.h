@@ -76,19 +76,10 @@ struct QueryDots {
   }
 };
 
-// Fetches the first of `ahead` into the second-level cache, and drops it from the list.
-ARDY_SIMD_INLINE void prefetch_one(Keys& ahead, int floats) {
-  if (ahead.empty()) return;
-#pragma GCC unroll 4
-  for (int at = 0; at < floats; at += kLineFloats) __builtin_prefetch(ahead[0] + at, 0, 2);
-  ahead = ahead.subspan(1);
-}
-
 // `scores` holds the bias, and receives weights whose largest is 1. Returns the factors that normalise them.
 // Keys go in pairs, which fill the parts of a sum.
 template <class Dots>
-ARDY_SIMD_INLINE Floats weigh(Keys keys, const Dots& dots, float* scores, Keys ahead = {},
-                              int ahead_floats = 0) {
+ARDY_SIMD_INLINE Floats weigh(Keys keys, const Dots& dots, float* scores) {
   static_assert(2 * kColumns == kParts);
   const int count = static_cast<int>(keys.size());
   const int padded = count + count % 2;
@@ -97,7 +88,6 @@ ARDY_SIMD_INLINE Floats weigh(Keys keys, const Dots& dots, float* scores, Keys a
   const Floats scale = splat(1 / std::sqrt(static_cast<float>(dots.head_size)));
   Floats largest = splat(-kInfinity);
   for (int key = 0; key < count; key += kVectorKeys) {
-    if (key % 2 == 0) prefetch_one(ahead, ahead_floats);
     const float* rows[kVectorKeys];
     for (int at = 0; at < kVectorKeys; ++at) rows[at] = keys[std::min(key + at, count - 1)];
     const Floats score = dots(rows) * scale + load(scores + key * kColumns);
@@ -108,7 +98,6 @@ ARDY_SIMD_INLINE Floats weigh(Keys keys, const Dots& dots, float* scores, Keys a
 
   Floats totals[kPartVectors] = {};
   for (int key = 0; key < padded; key += 2) {
-    prefetch_one(ahead, ahead_floats);
     for (Floats& total : totals) {
       const Floats weight = exp(load(scores) - largest);
       store(scores, weight);
@@ -137,16 +126,15 @@ ARDY_SIMD_INLINE void mix_values(Keys keys, int offset, int count, const float* 
 }
 
 ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offset, int heads, int head_size,
-                                   ConstRows bias, float* out, float* scores, Keys ahead) {
+                                   ConstRows bias, float* out, float* scores) {
   constexpr int kChunk = 32;
-  for (int first_head = 0; first_head < heads; first_head += kColumns, ahead = {}) {
+  for (int first_head = 0; first_head < heads; first_head += kColumns) {
     const int group = std::min(kColumns, heads - first_head);
     const int start = first_head * head_size;
     for (int key = 0; key < std::ssize(keys); ++key)
       store(scores + key * kColumns, bias ? load_up_to(bias[key] + first_head, group) : splat(0));
     float factors[kLanes];
-    store(factors, weigh(keys, HeadDots{query, start, group, head_size}, scores, ahead,
-                         value_offset + heads * head_size));
+    store(factors, weigh(keys, HeadDots{query, start, group, head_size}, scores));
 
     for (int head = 0; head < group; ++head) {
       int column = start + head * head_size;
@@ -210,13 +198,13 @@ ARDY_SIMD inline void attend_head(const QueryGroup& group, const float* const* k
 }
 
 ARDY_SIMD inline void attend(const float* query, Keys keys, int value_offset, int heads, int head_size,
-                             ConstRows bias, float* out, float* scratch, Keys ahead) {
+                             ConstRows bias, float* out, float* scratch) {
   if (keys.empty()) {
     std::fill_n(out, heads * head_size, 0.0f);
   } else if (head_size == 32) {  // A constant size unrolls the inner loops.
-    attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch, ahead);
+    attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch);
   } else {
-    attend_heads(query, keys, value_offset, heads, head_size, bias, out, scratch, ahead);
+    attend_heads(query, keys, value_offset, heads, head_size, bias, out, scratch);
   }
 }
 
