@@ -12,13 +12,18 @@ constexpr int kFramesPastWindow = 21;
 constexpr double kLookAheadSeconds = 10;
 constexpr double kSlowestTravel = 0.1;  // m/s
 constexpr double kCentredStick = 1e-3;  // m/s
-// The last of a change is eased over this time constant, which also leaves the pelvis its sway.
+// The last of a change is eased over this time constant.
 constexpr double kEasingSeconds = 0.08;
+// A root that is off its pace returns to it over this long, and its heading likewise.
+constexpr double kReturnSeconds = 1;
+constexpr double kHeadingReturnSeconds = 0.5;
 constexpr double kShortestFade = 0.25;  // s, on the way to a goal
 constexpr double kShortestTurn = 0.45;  // s, likewise
 // A goal that is nearer, or slower to get to, is a step aside and not a walk.
 constexpr double kShortestWalk = 0.6;  // m
 constexpr double kSlowestWalk = 0.25;  // m/s
+// Nobody is waiting on a turn to a goal, so it takes this share of the turn rate.
+constexpr double kLeisure = 0.5;
 constexpr double kLeastAgility = 0.1;
 constexpr double kMostAgility = 1000;
 // A route to a joint's goal aims this far into its reach, or a body in motion would arrive at full stretch.
@@ -28,10 +33,6 @@ constexpr double kAimedReach = 0.5;
 double coasted(double frames, double fade) {
   const double moving = std::min(frames, fade);
   return moving - moving * moving / (2 * fade);
-}
-
-Ground at_most(const Ground& vector, double length) {
-  return vector * (length / std::max(vector.norm(), length));
 }
 
 bool is_elbow(const Figure& figure, int joint) {
@@ -84,12 +85,14 @@ Router::Router(const Figure& figure, int fps, int window_frames, bool leads_to_g
       easing_(1 - std::exp(-1 / (kEasingSeconds * fps))),
       goal_(figure.skeleton.size()) {
   route_.points.reserve(length_);
+  paces_.reserve(length_ + 1);
 }
 
 Lead Router::plan(Frame first, RouteStart start, std::span<const Steering> sticks, bool faces_goals,
                   ConstraintSet& constraints) {
   route_.first = first;
   route_.points.clear();
+  paces_.clear();
   constraints.set_route(route_);
   // A new character's first frame stands at the start, so its route begins one frame later.
   if (!start.step) ++route_.first;
@@ -103,16 +106,13 @@ Lead Router::plan(Frame first, RouteStart start, std::span<const Steering> stick
     lead_to(*stop, from, faces_goals, start);
   }
   constraints.set_route(route_);
+  if (is_led) paces_.clear();
   if (is_led || sticks.empty()) return {.moves = is_led};
   const Steering& last = sticks[std::min<size_t>(sticks.size(), window_frames_) - 1];
-  const bool is_steered = !route_.points.empty();
   // An anchor would fight a body that is still braking.
-  const auto& points = route_.points;
-  const bool brakes =
-      is_steered &&
-      (points[window_frames_].position - points[window_frames_ - 1].position).norm() * fps_ > kSlowestWalk;
+  const bool brakes = !paces_.empty() && paces_[window_frames_].velocity.norm() > kSlowestWalk;
   const bool stands = last.is_centred() && !brakes;
-  return {.moves = !stands, .stands = stands, .facing = last.heading(), .is_steered = is_steered};
+  return {.moves = !stands, .stands = stands, .facing = last.heading()};
 }
 
 std::optional<Router::Stop> Router::next_stop(const ConstraintSet& constraints, Frame from,
@@ -170,29 +170,41 @@ void Router::lead_to(const Stop& stop, Frame from, bool faces_goal, RouteStart& 
       faces_goal && !stop.heading && way.norm() > kShortestWalk && cruise.norm() * fps_ > kSlowestWalk;
   const double ahead = std::atan2(cruise.x(), cruise.y());
   const double turn = wrapped(stop.heading.value_or(at.heading) - at.heading);
-  const double turning =
-      std::min(frames, fps_ * std::max(2 * std::abs(turn) / agility_.turn_rate, kShortestTurn));
+  const double turning = std::min(
+      frames, fps_ * std::max(1.5 * std::abs(turn) / (kLeisure * agility_.turn_rate), kShortestTurn));
   double heading = at.heading;
   for (int frame = 1; frame <= frames && std::ssize(route_.points) < length_; ++frame) {
     RoutePoint& point = route_.points.emplace_back(RoutePoint{position(frame), std::nullopt});
     const double turned_share = 1 - (frames - frame) / turning;
     if (stop.heading && turned_share > 0) point.heading = at.heading + turn * smoothstep(turned_share);
-    if (walks) point.heading = heading = turned_towards(heading, ahead);
+    if (walks) point.heading = heading = turned_towards(heading, ahead, kLeisure * agility_.turn_rate);
   }
   at = {position(frames), heading + turn, position(frames) - position(frames - 1)};
 }
 
+// The route is the pace, plus a cubic that takes the root back to it.
 void Router::steer(std::span<const Steering> sticks, Frame first, const RouteStart& at) {
-  Ground position = at.position;
-  Ground velocity = at.step ? Ground(*at.step * fps_) : sticks.front().velocity;
-  double heading = at.heading;
-  while (std::ssize(route_.points) < length_) {
-    const Steering& stick =
-        sticks[std::min(route_.first + std::ssize(route_.points) - first, std::ssize(sticks) - 1)];
-    velocity = accelerated(velocity, stick.velocity);
-    position += velocity / fps_;
-    RoutePoint& point = route_.points.emplace_back(RoutePoint{position, std::nullopt});
-    if (const auto wanted = stick.heading()) point.heading = heading = turned_towards(heading, *wanted);
+  const Ground velocity = at.step ? Ground(*at.step * fps_) : sticks.front().velocity;
+  Pace pace = at.pace.value_or(Pace{.position = at.position, .velocity = velocity, .heading = at.heading});
+  const Ground off = at.position - pace.position;
+  const Ground straying = (velocity - pace.velocity) * kReturnSeconds;
+  const double turn = wrapped(at.heading - pace.heading);
+  if (!at.step) paces_.push_back(pace);
+  for (int frame = 1; std::ssize(route_.points) < length_; ++frame) {
+    const Frame index = route_.first + std::ssize(route_.points) - first;
+    const Steering& stick = sticks[std::min<size_t>(index, sticks.size() - 1)];
+    const auto wanted = stick.heading();
+    pace.velocity = accelerated(pace.velocity, stick.velocity);
+    pace.position += pace.velocity / fps_;
+    if (wanted) pace.heading = turned_towards(pace.heading, *wanted, agility_.turn_rate);
+    paces_.push_back(pace);
+
+    const double share = std::min(frame / (kReturnSeconds * fps_), 1.0);
+    const Ground place =
+        pace.position + (off * (1 + 2 * share) + straying * share) * (1 - share) * (1 - share);
+    RoutePoint& point = route_.points.emplace_back(RoutePoint{place, std::nullopt});
+    if (wanted)
+      point.heading = pace.heading + turn * (1 - smoothstep(frame / (kHeadingReturnSeconds * fps_)));
   }
 }
 
@@ -203,16 +215,16 @@ Ground Router::accelerated(const Ground& velocity, const Ground& wanted) const {
   const Ground ahead = wanted.normalized();  // zero for a centred stick, when all of the change is across it
   const double push = std::min(wanted.norm() / std::max(velocity.norm(), 1e-9), 1.0);
   const double along = change.dot(ahead);
-  const double against =
-      std::clamp(-velocity.dot(ahead), 0.0, (agility_.braking + push * agility_.acceleration) / fps_);
-  const double time_left = 1 / fps_ - against / (agility_.braking + push * agility_.acceleration);
-  return velocity +
-         ahead * std::clamp(along, -agility_.braking / fps_, against + agility_.acceleration * time_left) +
-         at_most(change - ahead * along, std::lerp(agility_.braking, agility_.acceleration, push) / fps_);
+  const double reversing = agility_.braking + push * agility_.acceleration;
+  const double reversing_seconds = std::clamp(-velocity.dot(ahead) / reversing, 0.0, 1 / fps_);
+  const double most = reversing * reversing_seconds + agility_.acceleration * (1 / fps_ - reversing_seconds);
+  const double sideways = std::lerp(agility_.braking, agility_.acceleration, push);
+  return velocity + ahead * std::clamp(along, -agility_.braking / fps_, most) +
+         at_most(change - ahead * along, sideways / fps_);
 }
 
-double Router::turned_towards(double heading, double wanted) const {
-  const double most = agility_.turn_rate / fps_;
+double Router::turned_towards(double heading, double wanted, double rate) const {
+  const double most = rate / fps_;
   return heading + std::clamp(wrapped(wanted - heading) * easing_, -most, most);
 }
 

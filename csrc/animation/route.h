@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -10,11 +11,15 @@ namespace ardy {
 // In m/s. No route is faster, since the network's feet could not follow it.
 constexpr double kTopSpeed = 6;
 
+inline Ground at_most(const Ground& vector, double length) {
+  return vector * (length / std::max(vector.norm(), length));
+}
+
 // How briskly a route changes its speed and its heading.
 struct Agility {
   double acceleration = 7;  // m/s², to speed up and to change direction
-  double braking = 5;       // m/s²
-  double turn_rate = 6;     // rad/s
+  double braking = 4;       // m/s²
+  double turn_rate = 8;     // rad/s
 
   // Throws, naming the value, if one is out of range.
   void check() const;
@@ -36,11 +41,19 @@ struct Steering {
   }
 };
 
+// The point that a stick drives, free of a body's sway and of a network's misses.
+struct Pace {
+  Ground position = Ground::Zero();
+  Ground velocity = Ground::Zero();
+  double heading = 0;
+};
+
 // Where the root is at the frame before a window. `step` is its last move; a new character has made none.
 struct RouteStart {
   Ground position = Ground::Zero();
   double heading = 0;
   std::optional<Ground> step;
+  std::optional<Pace> pace = std::nullopt;  // if it is not the root, which is then eased back to it
 
   static RouteStart after(const Pose& before, const Pose& last) {
     return {ground_of(last.root), last.heading, ground_of(last.root - before.root)};
@@ -52,7 +65,6 @@ struct Lead {
   bool moves = false;                           // it has a goal, or the stick is pushed
   bool stands = false;                          // the stick is centred
   std::optional<double> facing = std::nullopt;  // the stick's
-  bool is_steered = false;                      // the stick drew all of the route
 };
 
 // Draws the root's next steps: straight at the next goal that has a place, arriving on time, and otherwise
@@ -71,8 +83,8 @@ class Router {
 
   // In frames.
   [[nodiscard]] int length() const { return length_; }
-  // The latest.
-  [[nodiscard]] const Route& route() const { return route_; }
+  // One for each frame from the latest route's `first`, or none unless the stick drew all of it.
+  [[nodiscard]] std::span<const Pace> paces() const { return paces_; }
 
  private:
   struct Stop {
@@ -87,7 +99,7 @@ class Router {
   void lead_to(const Stop& stop, Frame from, bool faces_goal, RouteStart& at);
   void steer(std::span<const Steering> sticks, Frame first, const RouteStart& at);
   [[nodiscard]] Ground accelerated(const Ground& velocity, const Ground& wanted) const;
-  [[nodiscard]] double turned_towards(double heading, double wanted) const;
+  [[nodiscard]] double turned_towards(double heading, double wanted, double rate) const;
 
   const Figure& figure_;
   double fps_;
@@ -98,6 +110,7 @@ class Router {
   double easing_;  // the share of a small gap in velocity or heading that one frame closes
   FrameGoal goal_;
   Route route_;
+  std::vector<Pace> paces_;
 };
 
 }  // namespace ardy

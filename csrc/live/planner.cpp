@@ -119,14 +119,13 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
   const Frame first = character.plan.end;
   character.constraints.set_clock(character.channel->clock);
   const WindowPrompt prompt = window_prompt(info_, *character.orders.prompts, first / info_.frames_per_token);
-  const RouteStart at = first == 0 ? script.route_start() : character.plan.frames.route_start(first);
+  RouteStart at = first == 0 ? script.route_start() : character.plan.frames.route_start(first);
   const auto sticks =
       character.forecast.forecast(character.orders.stick, character.channel->playhead, first, at);
   const auto own = character.stick.steering(sticks.empty() ? prompt.speed : 0, at);
   const Lead lead = character.router.plan(first, at, sticks.empty() ? own : sticks,
                                           Script::goes_forward(info_, prompt.text), character.constraints);
-  character.forecast.remember(first, info_.window_frames(),
-                              lead.is_steered ? &character.router.route() : nullptr);
+  character.forecast.remember(first, info_.window_frames(), character.router.paces());
   character.kept = prompt.kept;
   // Each token has its own noise, however often it is replanned. Frames past the noise are never shown.
   const auto from = static_cast<size_t>(first / info_.frames_per_token * info_.token_size);

@@ -8,17 +8,18 @@ namespace {
 
 // A stick is moving if its last few changes came at most this many frames apart.
 constexpr int kLongestPause = 5;
-constexpr int kChangesInTrend = 4;
+constexpr int kChangesInTrend = 6;
 // A quicker turn is a flick, which ends sooner than any forecast.
 constexpr double kQuickestTrend = 2.5;  // rad/s
+constexpr double kSpeedTremor = 0.3;    // m/s², which a steady hand also shows
 constexpr double kTurnTrendSeconds = 1.2;
 constexpr double kSpeedTrendSeconds = 0.6;
 
-// What the root has missed is made up over this long, by at most this share of its speed. Any more than the
-// leash is forgiven, since the action evidently cannot follow.
-constexpr double kCatchUpSeconds = 0.6;
-constexpr double kLargestNudge = 0.25;
-constexpr double kLeash = 0.5;  // m
+// A pace is kept this near to the root. An action that falls further behind evidently cannot follow it.
+constexpr double kLeash = 0.5;        // m
+constexpr double kVelocityLeash = 1;  // m/s
+constexpr double kHeadingLeash = 0.6;
+constexpr double kLastStep = 1;  // m/s
 
 // How far a plan may be from the stick. A moving stick will be elsewhere in a moment, so it gets more room.
 struct Tolerance {
@@ -27,7 +28,7 @@ struct Tolerance {
   double angle;
 };
 constexpr Tolerance kAtRest{.speed = 0.03, .share = 0.03, .angle = 0.06};
-constexpr Tolerance kMoving{.speed = 0.15, .share = 0.2, .angle = 0.35};
+constexpr Tolerance kMoving{.speed = 0.12, .share = 0.17, .angle = 0.3};
 
 // The slope limiter: the gentler of two rates, or none if they disagree.
 double minmod(double first, double second) {
@@ -87,23 +88,22 @@ StickLog::Trend StickLog::trend() const {
   const Trend newer = between(entries_[kChangesInTrend / 2], latest());
   // The older rate only has to bear the newer one out, or a tightening curve would be underrated.
   const auto steady = [](double now, double before) { return minmod(now, 2 * before); };
+  const double speed = steady(newer.speed, older.speed);
   return {.turn = std::clamp(steady(newer.turn, older.turn), -kQuickestTrend, kQuickestTrend),
-          .speed = steady(newer.speed, older.speed),
+          .speed = speed - std::clamp(speed, -kSpeedTremor, kSpeedTremor),
           .facing = std::clamp(steady(newer.facing, older.facing), -kQuickestTrend, kQuickestTrend)};
 }
 
 StickForecast::StickForecast(int fps, int remembered_frames, int forecast_frames)
     : fps_(fps), length_(forecast_frames), planned_(remembered_frames) {
-  expected_.reserve(length_);
-  nudged_.reserve(length_);
-  reached_.reserve(length_);
+  sticks_.reserve(length_);
+  travels_.reserve(length_);
 }
 
 std::span<const Steering> StickForecast::forecast(const StickLog& log, Frame now, Frame first,
-                                                  const RouteStart& at) {
-  expected_.clear();
-  nudged_.clear();
-  reached_.clear();
+                                                  RouteStart& at) {
+  sticks_.clear();
+  travels_.clear();
   const StickLog::Entry& latest = log.latest();
   if (!latest.steering) return {};
   const bool moving = log.is_moving(now);
@@ -119,34 +119,39 @@ std::span<const Steering> StickForecast::forecast(const StickLog& log, Frame now
   const Frame known = moving ? std::min(first, latest.from) : first;
   Ground travel = log.at(known).travel_before(known);
   for (Frame frame = known; frame < first; ++frame) travel += on(frame).velocity;
-  Ground reached = travel / fps_;
-  Ground owed = Ground::Zero();
-  if (const auto& origin = planned_[slot(std::max<Frame>(first - 1, 0))].origin; origin && first > 0) {
-    owed = *origin + reached - at.position;
-    owed *= kLeash / std::max(owed.norm(), kLeash);
+  if (const Planned& last = planned_[slot(std::max<Frame>(first - 1, 0))];
+      last.pace && last.steering && at.step) {
+    const Steering asked = on(first - 1);
+    const Ground velocity = *at.step * fps_;
+    const auto heading = asked.heading();
+    const auto planned_heading = last.steering->heading();
+    const double turn = heading && planned_heading ? *heading - *planned_heading : 0;
+    const Pace& pace = *last.pace;
+    at.pace = {
+        .position =
+            at.position + at_most(pace.position + (travel - last.travel) / fps_ - at.position, kLeash),
+        .velocity = velocity + at_most(pace.velocity + asked.velocity - last.steering->velocity - velocity,
+                                       kVelocityLeash),
+        .heading = at.heading +
+                   std::clamp(wrapped(pace.heading + turn - at.heading), -kHeadingLeash, kHeadingLeash)};
   }
-  reached -= owed;
-
   for (Frame frame = first; frame < first + length_; ++frame) {
-    const Steering& steering = expected_.emplace_back(on(frame));
-    const Ground nudge =
-        owed.normalized() * std::min(owed.norm() / kCatchUpSeconds, kLargestNudge * steering.velocity.norm());
-    nudged_.push_back({steering.velocity + nudge, steering.heading()});
-    owed -= nudge / fps_;
-    reached += (nudge + (log.at(frame).steering ? steering.velocity : Ground::Zero())) / fps_;
-    reached_.push_back(reached);
+    sticks_.push_back(on(frame));
+    if (log.at(frame).steering) travel += sticks_.back().velocity;
+    travels_.push_back(travel);
   }
-  return nudged_;
+  return sticks_;
 }
 
-void StickForecast::remember(Frame first, int frames, const Route* route) {
-  for (Frame frame = first; frame < first + frames; ++frame) {
-    Planned& planned = planned_[slot(frame)] = {};
-    if (expected_.empty()) continue;
-    planned.steering = expected_[frame - first];
-    // One who has stopped owes nothing, and must not shuffle to make it up.
-    if (route != nullptr && frame >= route->first && !planned.steering->is_centred())
-      planned.origin = route->points[frame - route->first].position - reached_[frame - first];
+void StickForecast::remember(Frame first, int frames, std::span<const Pace> paces) {
+  for (int index = 0; index < frames; ++index) {
+    Planned& planned = planned_[slot(first + index)] = {};
+    if (sticks_.empty()) continue;
+    planned.steering = sticks_[index];
+    planned.travel = travels_[index];
+    if (paces.empty()) continue;
+    // One who is all but at a stop must not shuffle to make up a miss.
+    if (!sticks_[index].is_centred() || paces[index].velocity.norm() > kLastStep) planned.pace = paces[index];
   }
 }
 

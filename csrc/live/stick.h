@@ -39,7 +39,7 @@ class StickLog {
     double speed = 0;
     double facing = 0;
   };
-  // Only for a stick that is moving. A jump, or a shake, has none.
+  // Only for a stick that is moving. A single jump has none, and nor has a shake.
   [[nodiscard]] Trend trend() const;
 
  private:
@@ -52,11 +52,11 @@ class StickForecast {
  public:
   StickForecast(int fps, int remembered_frames, int forecast_frames);
 
-  // The stick on each frame from `first`, with a nudge that makes up for what earlier forecasts
-  // missed. Empty if it has been let go.
-  std::span<const Steering> forecast(const StickLog& log, Frame now, Frame first, const RouteStart& at);
-  // Takes the route that was drawn from the latest forecast, which is null if the stick had no say in it.
-  void remember(Frame first, int frames, const Route* route);
+  // The stick on each frame from `first`, or none if it has been let go. Gives `at` the pace that it would
+  // have had if earlier forecasts had been right.
+  std::span<const Steering> forecast(const StickLog& log, Frame now, Frame first, RouteStart& at);
+  // Takes what the router made of the latest forecast.
+  void remember(Frame first, int frames, std::span<const Pace> paces);
 
   // True if `frame`, which has been planned, was told something too unlike the stick's present place.
   [[nodiscard]] bool has_missed(const StickLog& log, Frame now, Frame frame) const;
@@ -64,7 +64,8 @@ class StickForecast {
  private:
   struct Planned {
     std::optional<Steering> steering;
-    std::optional<Ground> origin;  // the root belongs here, plus the stick's integral
+    std::optional<Pace> pace;        // if it was the stick's, and on the move
+    Ground travel = Ground::Zero();  // the log's, up to and with this frame
   };
 
   [[nodiscard]] size_t slot(Frame frame) const { return static_cast<size_t>(frame) % planned_.size(); }
@@ -72,10 +73,8 @@ class StickForecast {
   double fps_;
   int length_;
   std::vector<Planned> planned_;  // a ring
-  // Of the latest forecast: the stick, the same with the nudge, and the integral that the nudged one reaches.
-  std::vector<Steering> expected_;
-  std::vector<Steering> nudged_;
-  std::vector<Ground> reached_;
+  std::vector<Steering> sticks_;  // the latest forecast
+  std::vector<Ground> travels_;
 };
 
 }  // namespace ardy
