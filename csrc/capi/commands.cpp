@@ -1,4 +1,7 @@
 // What one member can be told, constraints included.
+#include <map>
+#include <string_view>
+
 #include "capi/handles.h"
 #include "capi/pose_buffers.h"
 
@@ -56,12 +59,49 @@ ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, const floa
   return guarded([&] { crowd_of(crowd).set_prompt(member, crowd->loaded->embedding_of(embedding, count)); });
 }
 
+ardy_status ardy_set_prompts(ardy_crowd* crowd, const ardy_member* members, const char* const* prompts,
+                             int32_t count) {
+  return guarded([&] {
+    Crowd& told = crowd_of(crowd);
+    if (count < 0) fail("count must not be negative, but is ", count);
+    if (members == nullptr && count != told.size())
+      fail("the crowd has ", told.size(), " members, but got ", count, " prompts");
+    std::vector<Crowd::Member> names;
+    std::vector<int> choices;
+    std::vector<Timeline> timelines;
+    std::map<std::string_view, int> known;
+    for (int index = 0; index < count; ++index) {
+      const char* text = required(prompts, "prompts")[index];
+      const auto [entry, is_new] =
+          known.try_emplace(text != nullptr ? text : "", static_cast<int>(known.size()));
+      if (is_new) timelines.emplace_back(1, TimedText{.embedding = crowd->loaded->embedding_of(text)});
+      names.push_back(members != nullptr ? members[index] : told.member_at(index));
+      choices.push_back(entry->second);
+    }
+    told.set_prompts(names, choices, timelines);
+  });
+}
+
 ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velocity, const double* facing) {
   return guarded([&] {
     if (velocity == nullptr && facing != nullptr) fail("a facing needs a velocity; (0, 0) turns on the spot");
     std::optional<Steering> steering;
     if (velocity != nullptr) steering = Steering{Ground(velocity), optional_value(facing)};
     crowd_of(crowd).steer(member, steering);
+  });
+}
+
+ardy_status ardy_steer_all(ardy_crowd* crowd, const double* velocities, const double* facings,
+                           int32_t count) {
+  return guarded([&] { crowd_of(crowd).steer_all(count, velocities, facings); });
+}
+
+static_assert(ARDY_TOP_SPEED == kTopSpeed);
+
+ardy_status ardy_excess_speed(const ardy_crowd* crowd, ardy_member member, double* excess) {
+  return guarded([&] {
+    const Steering asked = crowd_of(crowd).player(member).channel().orders.steering.value_or(Steering{});
+    *required(excess, "excess") = std::max(asked.velocity.norm() - kTopSpeed, 0.0);
   });
 }
 

@@ -39,6 +39,9 @@ Script script_of(const LoadedModel& loaded, const ardy_character* given) {
   script.prompts.emplace_back().embedding = first_prompt(loaded, character);
   script.cleanup = character.no_cleanup == 0;
   script.route = character.no_route == 0;
+  if (character.acceleration != 0) script.agility.acceleration = character.acceleration;
+  if (character.braking != 0) script.agility.braking = character.braking;
+  if (character.turn_rate != 0) script.agility.turn_rate = character.turn_rate;
   if (character.start != nullptr) {
     if (script.position != Ground::Zero() || script.heading != 0)
       fail("frames to start from give the position and heading, so pass those or these");

@@ -226,7 +226,24 @@ void Crowd::set_prompt(Member member, std::vector<float> embedding) {
 
 void Crowd::set_prompts(Member member, Timeline timeline) {
   check_timeline(info(), timeline);
-  Player& receiver = player(member);
+  give_timeline(player(member), std::move(timeline));
+}
+
+void Crowd::set_prompts(std::span<const Member> members, std::span<const int> choices,
+                        std::span<const Timeline> timelines) {
+  if (members.size() != choices.size())
+    fail("there are ", members.size(), " members, but ", choices.size(), " prompts");
+  for (const Timeline& timeline : timelines) check_timeline(info(), timeline);
+  for (const Member member : members) find(member);
+  for (const int choice : choices) {
+    if (choice < 0 || choice >= std::ssize(timelines) || timelines[choice].empty())
+      fail("there is no prompt ", choice);
+  }
+  for (size_t index = 0; index < members.size(); ++index)
+    give_timeline(player(members[index]), timelines[choices[index]]);
+}
+
+void Crowd::give_timeline(Player& receiver, Timeline timeline) {
   for (TimedText& prompt : timeline) prompt.seconds += time_ - receiver.channel().clock;
   TimedText first = std::move(timeline.at(0));
   timeline.erase(timeline.begin());
@@ -257,7 +274,7 @@ void Crowd::give_steering(Player& player, const std::optional<Steering>& steerin
   if (placed) {
     const double turn = -player.placement().turn;
     if (turn != 0) placed->velocity = turned(placed->velocity, turn);
-    placed->velocity *= kTopSpeed / std::max(placed->velocity.norm(), kTopSpeed);
+    placed->velocity = at_most(placed->velocity, kTopSpeed);
     if (placed->facing) *placed->facing += turn;
   }
   {
@@ -275,12 +292,17 @@ void Crowd::steer(Member member, const std::optional<Steering>& steering) {
   give_steering(player(member), steering);
 }
 
-void Crowd::steer_all(std::span<const std::optional<Steering>> steerings) {
+void Crowd::steer_all(int count, const double* velocities, const double* facings) {
   check_process();
-  if (std::ssize(steerings) != size())
-    fail("the crowd has ", size(), " members, but got ", steerings.size(), " velocities");
-  std::ranges::for_each(steerings, check_steering);
-  for_each([&](int index, int /*worker*/) { give_steering(*members_[index].second, steerings[index]); });
+  if (count != size()) fail("the crowd has ", size(), " members, but got ", count, " velocities");
+  if (velocities == nullptr && facings != nullptr) fail("facings need velocities; (0, 0) turns on the spot");
+  const auto steering_of = [&](std::ptrdiff_t index) -> std::optional<Steering> {
+    if (velocities == nullptr) return std::nullopt;
+    const bool faces = facings != nullptr && !std::isnan(facings[index]);
+    return Steering{Ground(velocities + 2 * index), faces ? std::optional(facings[index]) : std::nullopt};
+  };
+  for (int index = 0; index < count; ++index) check_steering(steering_of(index));
+  for_each([&](int index, int /*worker*/) { give_steering(*members_[index].second, steering_of(index)); });
 }
 
 void Crowd::send_constraints(Player& player, bool replan) {

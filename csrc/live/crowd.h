@@ -64,9 +64,14 @@ class Crowd {
   void set_prompt(Member member, std::vector<float> embedding);
   // The times count from now, and the first is 0.
   void set_prompts(Member member, Timeline timeline);
+  // The same for several members, each with the timeline that its choice numbers.
+  void set_prompts(std::span<const Member> members, std::span<const int> choices,
+                   std::span<const Timeline> timelines);
+  // A speed above kTopSpeed is cut to that.
   void steer(Member member, const std::optional<Steering>& steering);
-  // One for each member, in order.
-  void steer_all(std::span<const std::optional<Steering>> steerings);
+  // For each member in order: `velocities` [count, 2], or null to let go, and `facings` [count] or null. A
+  // facing that is not a number stands for none.
+  void steer_all(int count, const double* velocities, const double* facings);
   void add_constraints(Member member, std::vector<Constraint> constraints);
   void clear_constraints(Member member);
   // `height` is that of what the character then stands on; by default the terrain's, or 0.
@@ -95,6 +100,7 @@ class Crowd {
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  [[nodiscard]] Member member_at(int index) const { return members_[index].first; }
   [[nodiscard]] const Player& at(int index) const { return *members_[index].second; }
   [[nodiscard]] const Bodies& bodies() const { return bodies_; }
   [[nodiscard]] const Skeleton& skeleton(int index) const { return bodies_.skeleton(bodies_[index].rig); }
@@ -126,6 +132,7 @@ class Crowd {
   // Replans from `token` if `change(orders)` says that it changed them.
   template <class Change>
   void command(Player& player, std::int64_t token, const Change& change);
+  void give_timeline(Player& receiver, Timeline timeline);
   void give_steering(Player& player, const std::optional<Steering>& steering);
   // Its time is on the generator's clock.
   void give_prompt(Player& player, TimedText given);

@@ -146,18 +146,24 @@ void steer_member(Crowd& crowd, Member member, std::optional<Pair> velocity, std
   crowd.steer(member, velocity ? std::optional(Steering{Ground(velocity->data()), facing}) : std::nullopt);
 }
 
-// A facing that is not a number stands for none.
 void steer_all(Crowd& crowd, const std::optional<Doubles>& velocities,
                const std::optional<Doubles>& facings) {
-  std::vector<std::optional<Steering>> steerings(velocities ? velocities->shape(0) : crowd.size());
-  if (velocities) require_shape(*velocities, "velocities", {kAnySize, 2});
-  if (facings) require_shape(*facings, "facings", {std::ssize(steerings)});
-  for (py::ssize_t index = 0; velocities && index < std::ssize(steerings); ++index) {
-    const bool faces = facings && !std::isnan(facings->data()[index]);
-    steerings[index] = {Ground(velocities->data() + 2 * index),
-                        faces ? std::optional(facings->data()[index]) : std::nullopt};
-  }
-  crowd.steer_all(steerings);
+  if (velocities) require_shape(*velocities, "velocities", {crowd.size(), 2});
+  if (facings) require_shape(*facings, "facings", {crowd.size()});
+  crowd.steer_all(crowd.size(), velocities ? velocities->data() : nullptr,
+                  facings ? facings->data() : nullptr);
+}
+
+// Returns when each member's prompt first shows.
+std::vector<double> prompt_many(Crowd& crowd, const std::vector<Member>& members,
+                                const std::vector<int>& choices, const std::vector<Cues>& prompts) {
+  std::vector<Timeline> timelines(prompts.size());
+  std::ranges::transform(prompts, timelines.begin(), timeline_of);
+  crowd.set_prompts(members, choices, timelines);
+  std::vector<double> times(members.size());
+  std::ranges::transform(members, times.begin(),
+                         [&](Member member) { return crowd.player(member).prompt_shows_at(crowd.time()); });
+  return times;
 }
 
 void shift_member(Crowd& crowd, Member member, Pair offset, double rise) {
@@ -167,6 +173,7 @@ void shift_member(Crowd& crowd, Member member, Pair offset, double rise) {
 }  // namespace
 
 void bind_crowd(py::module_& module) {
+  module.attr("TOP_SPEED") = kTopSpeed;
   const py::arg member("member");
   py::class_<Body>(module, "Body")
       .def(py::init<int, double>(), py::arg("rig"), py::arg("scale"))
@@ -190,6 +197,7 @@ void bind_crowd(py::module_& module) {
              crowd.set_prompts(who, timeline_of(cues));
            }),
            member, py::arg("cues"))
+      .def("prompt_many", shared(&prompt_many), py::arg("members"), py::arg("choices"), py::arg("prompts"))
       .def("prompt_shows_at", shared(+[](Crowd& crowd, Member who, double seconds) {
              return crowd.player(who).prompt_shows_at(seconds);
            }),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ardy_rt import _core
-from ardy_rt.checks import ground_and_height
+from ardy_rt.checks import ground_and_height, number
 from ardy_rt.constraints import Constraint, as_constraints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.gaze import as_gaze
@@ -44,7 +44,10 @@ def for_model(constraints: Constraint | Iterable[Constraint] | None, scale: floa
 
 
 def scale_start(options: Options, scale: float) -> None:
-    """Turns the places in `options` from such a rig's metres to the model's."""
+    """Turns those of a character's options that are in such a rig's metres into the model's."""
+    for name in ("acceleration", "braking"):
+        if (rate := options.get(name)) is not None:
+            options[name] = number(name, rate) / scale
     if (position := options.get("position")) is not None:
         ground, height = ground_and_height("position", position)
         options["position"] = (ground if height is None else np.insert(ground, 1, height)) / scale

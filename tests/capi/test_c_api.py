@@ -7,7 +7,7 @@ import sys
 import tomllib
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from ctypes import byref, c_int32, c_int64, c_void_p, pointer, sizeof
+from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p, pointer, sizeof
 from pathlib import Path
 
 import numpy as np
@@ -216,6 +216,34 @@ def test_every_command_does_what_pythons_does(c, c_stream, model):
     _, world = model.skeleton.forward_kinematics(arrays["root"], arrays["rotations"])
     np.testing.assert_allclose(arrays["world_rotations"], world, atol=1e-5)
     np.testing.assert_array_equal(arrays["root"].astype(np.float32), arrays["positions"][:, 0])
+
+
+def test_a_crowd_is_steered_and_prompted_at_once_as_in_python(c, c_model, model):
+    agility = {"acceleration": 3.0, "braking": 2.0, "turn_rate": 1.5}
+    crowd = c.make("crowd_create", c_model, 2, CrowdOptions(blocking=1))
+    c.crowd_add(crowd, (Character * 2)(*(Character(seed=seed, **agility) for seed in (0, 1))), 2, None)
+    excess, arrays = c_double(), pose_buffers(2, JOINTS)
+    with model.crowd(2, seed=0, realtime=False, **agility) as same:
+        c.advance(crowd, 0.5)
+        same.advance(0.5)
+        c.steer_all(crowd, doubles(1, 0, 0, 8), doubles(0.5, np.nan), 2)
+        with pytest.warns(RuntimeWarning, match="cannot follow"):
+            same.steer([(1, 0), (0, 8)], [(np.sin(0.5), np.cos(0.5)), (0, 0)])
+        c.set_prompts(crowd, None, (c_char_p * 2)(b"walk", b"jog"), 2)
+        c.set_prompts(crowd, (c_int64 * 1)(1), (c_char_p * 1)(b"run"), 1)
+        same.set_prompts(["walk", "run"])
+        for members, last in (((0, 7), b"dance"), ((0, 1), b"no such text")):
+            with pytest.raises(c_api.StatusError):
+                c.set_prompts(crowd, (c_int64 * 2)(*members), (c_char_p * 2)(b"dance", last), 2)
+        with pytest.raises(c_api.StatusError, match="2 members, but got 1"):
+            c.steer_all(crowd, doubles(0, 0), None, 1)
+        c.advance(crowd, 1.5)
+        c.read_poses(crowd, arrays)
+        np.testing.assert_allclose(arrays.arrays["positions"], same.advance(1.5).positions, atol=1e-3)
+    for member, expected in enumerate((0, 2)):
+        c.excess_speed(crowd, member, byref(excess))
+        assert excess.value == expected
+    c.crowd_destroy(crowd)
 
 
 @pytest.mark.parametrize(("position", "heading"), [(None, None), ((1.0, 2.0), 2.5)])

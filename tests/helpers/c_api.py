@@ -82,6 +82,9 @@ Character = _struct(
     no_route=c_int32,
     terrain=c_void_p,
     height=POINTER(c_double),
+    acceleration=c_double,
+    braking=c_double,
+    turn_rate=c_double,
 )
 HeightField = _struct(
     rows=c_int32,

@@ -172,6 +172,10 @@ typedef struct ardy_character {
   int32_t no_route;            /* shows the network the constraints alone, with no path leading up to them */
   const ardy_terrain* terrain; /* Default: a flat floor at y = 0 */
   const double* height;        /* one value: of what it starts on. Default: the terrain's */
+  /* How briskly its route follows the stick, or sets out for a goal. Each is from 0.1 to 1000. */
+  double acceleration; /* m/s^2, to speed up and to change direction. Default: 7 */
+  double braking;      /* m/s^2. Default: 4 */
+  double turn_rate;    /* rad/s. Default: 8 */
 } ardy_character;
 
 /* An empty crowd with room for `capacity` members at once. `options` may be NULL. */
@@ -221,10 +225,27 @@ ARDY_API ardy_status ardy_set_prompt(ardy_crowd* crowd, ardy_member member, cons
 ARDY_API ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, const float* embedding,
                                         int32_t count);
 
+/* ardy_set_prompt for `count` members at once, each with its own of `prompts`. If `members` is NULL they are
+ * all the crowd's, in the order of their rows. */
+ARDY_API ardy_status ardy_set_prompts(ardy_crowd* crowd, const ardy_member* members,
+                                      const char* const* prompts, int32_t count);
+
 /* Travels at `velocity` [2] in m/s until told otherwise; NULL lets go of the stick. `facing` is one heading,
  * or NULL to face where it goes. */
 ARDY_API ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velocity,
                                 const double* facing);
+
+/* Steers every member, in the order of their rows. `count` must be the crowd's size. `velocities` is [count,
+ * 2], or NULL to let go of every stick. `facings` is [count] or NULL, and a NaN in it faces where that member
+ * goes. */
+ARDY_API ardy_status ardy_steer_all(ardy_crowd* crowd, const double* velocities, const double* facings,
+                                    int32_t count);
+
+/* The feet cannot follow more than this many m/s, so a faster stick is cut to it. */
+#define ARDY_TOP_SPEED 6.0
+
+/* By how many m/s the member's stick is being cut: 0 unless it asks for more than ARDY_TOP_SPEED. */
+ARDY_API ardy_status ardy_excess_speed(const ardy_crowd* crowd, ardy_member member, double* excess);
 
 /* Puts the root at `position` [2] in mid-stride, facing `heading` unless that is NULL. */
 ARDY_API ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const double* position,

@@ -64,6 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--num-samples", "--num_samples", metavar="N", type=int, default=1, help="write FILE_00, FILE_01, ..."
     )
+    add("--acceleration", metavar="A", type=float, help="m/s² at which a route to a goal speeds up")
+    add("--braking", metavar="A", type=float, help="m/s² at which it slows down")
+    add("--turn-rate", metavar="R", type=float, help="rad/s; a route to a goal turns at half of this")
     add("--steps", "--diffusion_steps", metavar="N", type=int, help="denoising steps")
     add(
         "--guidance",
@@ -192,6 +195,9 @@ def run(arguments: argparse.Namespace) -> None:
             heading=arguments.heading,
             terrain=load_terrain(arguments),
             look_at=arguments.look_at,
+            acceleration=arguments.acceleration,
+            braking=arguments.braking,
+            turn_rate=arguments.turn_rate,
             steps=arguments.steps,
             guidance=guidance,
             history_frames=arguments.history_frames,

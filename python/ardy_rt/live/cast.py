@@ -1,5 +1,6 @@
 """What a member of a crowd is played by, and who it is shown as."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -64,6 +65,8 @@ class Cast:
     rig: Rig | None = None
     scale: float = 1.0
     body: _core.Body = field(default_factory=lambda: _core.Body(-1, 1))
+    # Orders the prompts of callers and of the encoder. All the casts of a crowd share it.
+    prompt_lock: threading.Lock = field(default_factory=threading.Lock)
 
     def goals(self, constraints: Constraint | Iterable[Constraint] | None) -> list[Goal]:
         return as_goals(for_model(constraints, self.scale), self.model.figure)

@@ -4,7 +4,7 @@ import atexit
 import os
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -24,7 +24,7 @@ from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
 from ardy_rt.live.cast import Cast, LiveModel
-from ardy_rt.live.member import Member
+from ardy_rt.live.member import Member, give_prompts, warn_if_too_fast
 from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, seed_of
 from ardy_rt.places import as_rig, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
@@ -204,7 +204,18 @@ class Crowd(Sequence[Member]):
             facings = np.where((x != 0) | (z != 0), np.arctan2(x, z), np.nan)
         elif facings is not None:
             facings = numbers("facings", facings, len(self))
+        if velocities is not None:
+            warn_if_too_fast(velocities)
         self._native.steer_all(velocities, facings)
+
+    def set_prompts(self, prompts: str | Iterable[Prompt] | None, rows: Iterable[int] | None = None) -> None:
+        """`Member.set_prompt` for the members in `rows`, by default everyone. One text, or None, serves them all."""
+        members = (
+            list(self)
+            if rows is None
+            else [self[integer("a row", row, -len(self), len(self) - 1)] for row in rows]
+        )
+        give_prompts(self._cast, members, prompts)
 
     def advance(self, dt: float, out: Poses | None = None) -> Poses:
         """Plays `dt` seconds and returns everyone's pose, written over `out` if given. In real time it never blocks."""

@@ -1,16 +1,16 @@
 """The commands that one live character takes."""
 
 import math
-import threading
 import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import count, groupby, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ardy_rt import _core
 from ardy_rt.checks import ground_and_height, number, numbers
 from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError, UnknownPromptError
@@ -34,6 +34,18 @@ def _facing_angle(facing: ArrayLike | None) -> float | None:
         return number("facing", facing)
     x, z = numbers("a facing direction (x, z)", facing, 2)
     return math.atan2(x, z) if x or z else None
+
+
+def warn_if_too_fast(velocities: ArrayLike) -> None:
+    """`velocities` [..., 2] are in the model's metres. The text is constant, so it shows once for each caller."""
+    x, z = np.transpose(velocities)
+    if np.any(x * x + z * z > (_core.TOP_SPEED + 1e-3) ** 2):
+        warnings.warn(
+            f"the feet cannot follow more than {_core.TOP_SPEED:g} m/s at the model's own size, "
+            "so a faster stick is cut to that",
+            RuntimeWarning,
+            stacklevel=3,
+        )
 
 
 def _warn_of_kept_prompt(error: ArdyError) -> None:
@@ -67,7 +79,7 @@ class Member:
         self._goals = list(goals)
         self._goals_when_pruned = 0
         self._recording = False
-        self._prompt_lock = threading.Lock()
+        self._prompt_lock = cast.prompt_lock
         self._nearest = nearest
         self._requests = count(1)
         self._latest_request = self._request_given = 0
@@ -126,15 +138,19 @@ class Member:
             if request > self._request_given:
                 self._native.set_prompts(self._name, scheduled([(0, plan)]))
                 self._request_given = request
-                self._note_caption(prompt)
+                self._note_caption(caption([prompt]), self._native.prompt_shows_at(self._name, self.time))
 
-    def _note_caption(self, prompt: Prompt) -> None:
-        shows_at = self._native.prompt_shows_at(self._name, self.time)
+    def _took_prompt(self, text: str, shows_at: float) -> None:
+        """For a prompt that the crowd gave it, under the lock. Any that is still being encoded is too late."""
+        self._request_given = self._latest_request = next(self._requests)
+        self._note_caption(text, shows_at)
+
+    def _note_caption(self, text: str, shows_at: float) -> None:
         while self._captions and self._captions[-1][0] > shows_at - _INSTANT:
             self._captions.pop()
         if not self._recording:
             del self._captions[:-2]  # either may be the one on show
-        self._captions.append((shows_at, caption([prompt])))
+        self._captions.append((shows_at, text))
 
     def _caption_between(self, first: float, last: float) -> str:
         """The texts of the prompts that the frames from `first` to `last` seconds were made for."""
@@ -167,7 +183,10 @@ class Member:
         if velocity is None and facing is not None:
             raise ArdyError("a facing needs a velocity; (0, 0) turns on the spot")
         ground = None if velocity is None else self._for_model("velocity (x, z)", velocity)
-        self._native.steer(self._name, ground, _facing_angle(facing))
+        angle = _facing_angle(facing)
+        if ground is not None and math.hypot(*ground) > _core.TOP_SPEED:
+            warn_if_too_fast(ground)
+        self._native.steer(self._name, ground, angle)
 
     def _for_model(self, name: str, on_ground: ArrayLike) -> list[float]:
         return list((numbers(name, on_ground, 2) / self._cast.scale).tolist())
@@ -232,3 +251,34 @@ class Member:
         self._recording = False
         goals = [replace(goal, scale=goal.scale / self.scale) for goal in self._goals]
         return self._cast.model.motion_from(arrays, text, goals, start, self._cast.rig, self._terrain)
+
+
+def give_prompts(cast: Cast, members: Sequence[Member], prompts: str | Iterable[Prompt] | None) -> None:
+    """Reads each distinct text once, and tells the core in one call."""
+    given = [prompts] * len(members) if prompts is None or isinstance(prompts, str) else list(prompts)
+    if len(given) != len(members):
+        raise ArdyError(f"there are {len(members)} members, but {len(given)} prompts")
+    read = cast.model.prompts.plan if cast.encoder is None else cast.model.prompts.stored_plan
+    known: dict[object, int | None] = {}
+    timelines, captions, ready, choices, others = [], [], [], [], []
+    for member, prompt in zip(members, given, strict=True):
+        key = prompt if isinstance(prompt, str) else id(prompt), member._nearest
+        if key not in known:
+            known[key] = None
+            # In real time a refusal is a warning, which `set_prompt` gives below.
+            with suppress(UnknownPromptError) if cast.encoder else nullcontext():
+                if (plan := read(prompt, member._nearest)) is not None:
+                    known[key] = len(timelines)
+                    timelines.append(scheduled([(0, plan)]))
+                    captions.append(caption([prompt]))
+        if (choice := known[key]) is None:
+            others.append((member, prompt))
+        else:
+            ready.append(member)
+            choices.append(choice)
+    with cast.prompt_lock:
+        times = cast.native.prompt_many([member._name for member in ready], choices, timelines)
+        for member, choice, shows_at in zip(ready, choices, times, strict=True):
+            member._took_prompt(captions[choice], shows_at)
+    for member, prompt in others:
+        member.set_prompt(prompt)
