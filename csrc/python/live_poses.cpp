@@ -35,7 +35,7 @@ int name_skeletons(const Crowd& crowd, std::span<const py::object> skeletons, Po
     each[index] = skeletons[bodies[index].rig + 1];
     joints = std::max(joints, crowd.skeleton(index).size());
   }
-  out.skeleton = each;
+  out.skeleton = std::move(each);
   return joints;
 }
 
