@@ -8,7 +8,13 @@
 namespace ardy::capi {
 namespace {
 
-void constrain(ardy_crowd* crowd, ardy_member member, const Constraint& constraint) {
+void constrain(ardy_crowd* crowd, ardy_member member, Constraint constraint) {
+  const double scale = scale_of(crowd, member);
+  for (Ground& place : constraint.ground) place /= scale;
+  for (double& height : constraint.heights) height /= scale;
+  for (JointGoal& goal : constraint.joints) {
+    if (goal.position && !goal.from_root) *goal.position /= scale;
+  }
   crowd_of(crowd).add_constraints(member, std::vector<Constraint>(1, constraint));
 }
 
@@ -86,14 +92,22 @@ ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velo
   return guarded([&] {
     if (velocity == nullptr && facing != nullptr) fail("a facing needs a velocity; (0, 0) turns on the spot");
     std::optional<Steering> steering;
-    if (velocity != nullptr) steering = Steering{Ground(velocity), optional_value(facing)};
+    if (velocity != nullptr)
+      steering = Steering{Ground(velocity) / scale_of(crowd, member), optional_value(facing)};
     crowd_of(crowd).steer(member, steering);
   });
 }
 
 ardy_status ardy_steer_all(ardy_crowd* crowd, const double* velocities, const double* facings,
                            int32_t count) {
-  return guarded([&] { crowd_of(crowd).steer_all(count, velocities, facings); });
+  return guarded([&] {
+    Crowd& steered = crowd_of(crowd);
+    // The crowd refuses any other count.
+    std::vector<double> own(velocities != nullptr && count == steered.size() ? 2 * count : 0);
+    for (int value = 0; value < std::ssize(own); ++value)
+      own[value] = velocities[value] / steered.bodies()[value / 2].scale;
+    steered.steer_all(count, own.empty() ? velocities : own.data(), facings);
+  });
 }
 
 static_assert(ARDY_TOP_SPEED == kTopSpeed);
@@ -101,20 +115,21 @@ static_assert(ARDY_TOP_SPEED == kTopSpeed);
 ardy_status ardy_excess_speed(const ardy_crowd* crowd, ardy_member member, double* excess) {
   return guarded([&] {
     const Steering asked = crowd_of(crowd).player(member).channel().orders.steering.value_or(Steering{});
-    *required(excess, "excess") = std::max(asked.velocity.norm() - kTopSpeed, 0.0);
+    *required(excess, "excess") = scale_of(crowd, member) * std::max(asked.velocity.norm() - kTopSpeed, 0.0);
   });
 }
 
 ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const double* position,
                           const double* heading) {
   return guarded([&] {
-    crowd_of(crowd).teleport(member, Ground(required(position, "position")), optional_value(heading));
+    crowd_of(crowd).teleport(member, Ground(required(position, "position")) / scale_of(crowd, member),
+                             optional_value(heading));
   });
 }
 
 ardy_status ardy_correct_root(ardy_crowd* crowd, ardy_member member, const double* offset) {
   return guarded([&] {
-    const Ground shift(required(offset, "offset"));
+    const Ground shift = Ground(required(offset, "offset")) / scale_of(crowd, member);
     crowd_of(crowd).correct_root(member, {shift.x(), 0, shift.y()});
   });
 }
@@ -138,7 +153,10 @@ ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time
                               const double* position, const double* heading) {
   return guarded([&] {
     const Figure& figure = crowd_of(crowd).info().figure;
-    constrain(crowd, member, keyframe(figure, time, PoseBuffers(figure, pose, 1).read(0), position, heading));
+    Pose given = PoseBuffers(figure, pose, 1).read(0);
+    // Its place on the ground is scaled with the constraint.
+    given.root.y() /= scale_of(crowd, member);
+    constrain(crowd, member, keyframe(figure, time, std::move(given), position, heading));
   });
 }
 

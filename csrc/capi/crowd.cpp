@@ -30,30 +30,42 @@ std::vector<float> first_prompt(const LoadedModel& loaded, const ardy_character&
   return loaded.embedding_of(character.embedding, character.embedding_size);
 }
 
-Script script_of(const LoadedModel& loaded, const ardy_character* given) {
-  const ardy_character character = read_struct(given, "ardy_character", offsetof(ardy_character, terrain));
+Script script_of(const LoadedModel& loaded, const ardy_character& character, double scale) {
   Script script;
   script.seed = character.seed;
-  script.position = Ground(character.position);
+  script.position = Ground(character.position) / scale;
   script.heading = character.heading;
   script.prompts.emplace_back().embedding = first_prompt(loaded, character);
   script.cleanup = character.no_cleanup == 0;
   script.route = character.no_route == 0;
-  if (character.acceleration != 0) script.agility.acceleration = character.acceleration;
-  if (character.braking != 0) script.agility.braking = character.braking;
+  if (character.acceleration != 0) script.agility.acceleration = character.acceleration / scale;
+  if (character.braking != 0) script.agility.braking = character.braking / scale;
   if (character.turn_rate != 0) script.agility.turn_rate = character.turn_rate;
   if (character.start != nullptr) {
     if (script.position != Ground::Zero() || script.heading != 0)
       fail("frames to start from give the position and heading, so pass those or these");
     const PoseBuffers frames(loaded.info().figure, character.start, 1);
-    for (std::int64_t frame = 0; frame < frames.rows(); ++frame) script.past.push_back(frames.read(frame));
+    for (std::int64_t frame = 0; frame < frames.rows(); ++frame)
+      script.past.emplace_back(frames.read(frame)).root /= scale;
   }
   WorldSetup world;
-  if (character.terrain != nullptr) world.terrain = character.terrain->terrain;
-  world.height = optional_value(character.height);
+  if (character.terrain != nullptr) world.terrain = character.terrain->terrain.scaled(1 / scale);
+  if (character.height != nullptr) world.height = *character.height / scale;
   script.set_world(loaded.info(), std::move(world));
   return script;
 }
+
+// Characters who are about to join.
+struct Newcomers {
+  void add(const LoadedModel& loaded, const ardy_character* given) {
+    const ardy_character character = read_struct(given, "ardy_character", offsetof(ardy_character, terrain));
+    bodies.emplace_back(Body::kModels, character.scale != 0 ? character.scale : 1);
+    scripts.push_back(script_of(loaded, character, bodies.back().scale));
+  }
+
+  std::vector<Script> scripts;
+  std::vector<Body> bodies;
+};
 
 }  // namespace
 }  // namespace ardy::capi
@@ -70,7 +82,9 @@ ardy_status ardy_stream_create(const ardy_model* model, const ardy_character* ch
                                const ardy_crowd_options* options, ardy_crowd** stream) {
   return created(stream, "stream", [&] {
     auto handle = make_crowd(model, 1, options);
-    handle->crowd->add(std::vector<Script>(1, script_of(*handle->loaded, character)));
+    Newcomers one;
+    one.add(*handle->loaded, character);
+    handle->crowd->add(std::move(one.scripts), one.bodies);
     return handle;
   });
 }
@@ -86,13 +100,12 @@ ardy_status ardy_crowd_add(ardy_crowd* crowd, const ardy_character* characters, 
     if (count < 1 || count > kMostMembers) fail("count must be from 1 to ", kMostMembers, ", not ", count);
     // The caller's structs may be longer than ours.
     const size_t stride = required(characters, "characters")->size;
-    std::vector<Script> scripts;
-    scripts.reserve(count);
+    Newcomers newcomers;
     for (int index = 0; index < count; ++index) {
       const char* entry = reinterpret_cast<const char*>(characters) + index * stride;
-      scripts.push_back(script_of(*crowd->loaded, reinterpret_cast<const ardy_character*>(entry)));
+      newcomers.add(*crowd->loaded, reinterpret_cast<const ardy_character*>(entry));
     }
-    const Crowd::Member lowest = joined.add(std::move(scripts));
+    const Crowd::Member lowest = joined.add(std::move(newcomers.scripts), newcomers.bodies);
     if (first != nullptr) *first = lowest;
   });
 }
@@ -112,7 +125,7 @@ ardy_status ardy_advance(ardy_crowd* crowd, double seconds) {
 ardy_status ardy_read_pose(const ardy_crowd* crowd, ardy_member member, const ardy_poses* poses) {
   return guarded([&] {
     Crowd& source = crowd_of(crowd);
-    PoseBuffers(source.info().figure, poses, 1).write(0, source.player(member));
+    PoseBuffers(source.info().figure, poses, 1).write(0, source.player(member), scale_of(crowd, member));
   });
 }
 
@@ -120,7 +133,8 @@ ardy_status ardy_read_poses(const ardy_crowd* crowd, const ardy_poses* poses) {
   return guarded([&] {
     const Crowd& source = crowd_of(crowd);
     const PoseBuffers buffers(source.info().figure, poses, source.size());
-    for (int row = 0; row < source.size(); ++row) buffers.write(row, source.at(row));
+    for (int row = 0; row < source.size(); ++row)
+      buffers.write(row, source.at(row), source.bodies()[row].scale);
   });
 }
 

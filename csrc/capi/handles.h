@@ -47,10 +47,17 @@ struct ardy_crowd {
 struct ardy_recording {
   std::shared_ptr<const ardy::capi::LoadedModel> loaded;
   ardy::Recording recording;
+  double scale = 1;  // of its member
 };
 
 namespace ardy::capi {
 
 inline Crowd& crowd_of(const ardy_crowd* handle) { return *required(handle, "crowd")->crowd; }
+
+// A member's places are divided by this for the model, and its poses are multiplied by it.
+inline double scale_of(const ardy_crowd* handle, ardy_member member) {
+  Crowd& crowd = crowd_of(handle);
+  return crowd.bodies()[crowd.index_of(member)].scale;
+}
 
 }  // namespace ardy::capi

@@ -15,24 +15,26 @@ PoseBuffers::PoseBuffers(const Figure& figure, const ardy_poses* given, std::int
   if (buffers_.rows < rows) fail("the pose buffers have ", buffers_.rows, " rows, but need ", rows);
 }
 
-void PoseBuffers::write(std::int64_t row, const Pose& pose) const {
+void PoseBuffers::write(std::int64_t row, const Pose& pose, double scale) const {
   const ardy_poses& out = buffers_;
-  if (out.root != nullptr) std::copy_n(pose.root.data(), 3, out.root + 3 * row);
+  if (out.root != nullptr) std::copy_n(Place(scale * pose.root).data(), 3, out.root + 3 * row);
   if (out.rotations != nullptr)
     figure_.skeleton.local_from_world(pose.world, joints_of<Quat>(out.rotations, row));
   if (out.world_rotations != nullptr)
     std::copy(pose.world.begin(), pose.world.end(), joints_of<Quat>(out.world_rotations, row).begin());
-  if (out.positions != nullptr) write_positions(figure_.skeleton, pose, joints_of<Vec3>(out.positions, row));
+  if (out.positions != nullptr)
+    write_positions(figure_.skeleton, pose, joints_of<Vec3>(out.positions, row), scale);
   if (out.contacts != nullptr)
     std::copy(pose.contacts.begin(), pose.contacts.end(), out.contacts + kContacts * row);
   if (out.heading != nullptr) out.heading[row] = pose.heading;
   if (out.hands != nullptr) std::ranges::copy(pose.hands, reinterpret_cast<Vec3*>(out.hands) + 2 * row);
 }
 
-void PoseBuffers::write(std::int64_t row, const Player& player) const {
-  write(row, player.pose());
+void PoseBuffers::write(std::int64_t row, const Player& player, double scale) const {
+  write(row, player.pose(), scale);
   if (buffers_.root_delta != nullptr)
-    std::copy_n(player.root_delta().data(), 3, buffers_.root_delta + 3 * row);
+    std::copy_n(Vec3(static_cast<float>(scale) * player.root_delta()).data(), 3,
+                buffers_.root_delta + 3 * row);
   if (buffers_.heading_delta != nullptr) buffers_.heading_delta[row] = player.heading_delta();
 }
 

@@ -16,8 +16,8 @@ class PoseBuffers {
     return buffers_.root_delta != nullptr || buffers_.heading_delta != nullptr;
   }
 
-  void write(std::int64_t row, const Pose& pose) const;
-  void write(std::int64_t row, const Player& player) const;
+  void write(std::int64_t row, const Pose& pose, double scale) const;
+  void write(std::int64_t row, const Player& player, double scale) const;
 
   // Throws if the root or the rotations are missing, or a rotation is not a unit quaternion.
   [[nodiscard]] Pose read(std::int64_t row) const;

@@ -15,6 +15,7 @@ ardy_status ardy_stop_recording(ardy_crowd* crowd, ardy_member member, ardy_reco
     std::optional<Recording> stopped = crowd_of(crowd).player(member).stop_recording();
     if (!stopped) fail("nothing is being recorded: call ardy_start_recording first");
     handle->loaded = crowd->loaded;
+    handle->scale = scale_of(crowd, member);
     handle->recording = std::move(*stopped);
     return handle;
   });
@@ -34,7 +35,7 @@ ardy_status ardy_recording_read(const ardy_recording* recording, const ardy_pose
     const PoseBuffers buffers(recording->loaded->info().figure, poses, std::ssize(frames));
     if (buffers.has_deltas()) fail("a recording has no root_delta or heading_delta: leave them NULL");
     std::int64_t row = 0;
-    for (const Pose& pose : frames) buffers.write(row++, pose);
+    for (const Pose& pose : frames) buffers.write(row++, pose, recording->scale);
   });
 }
 
@@ -42,6 +43,7 @@ ardy_status ardy_recording_loop(const ardy_recording* recording, double seconds,
   return created(loop, "loop", [&] {
     auto handle = std::make_unique<ardy_recording>();
     handle->loaded = required(recording, "recording")->loaded;
+    handle->scale = recording->scale;
     const ModelInfo& info = handle->loaded->info();
     std::vector<Pose> all(recording->recording.frames.begin(), recording->recording.frames.end());
     const Cycles cycles = seconds == 0 ? Cycles{0, static_cast<int>(all.size()) - 1}

@@ -43,7 +43,7 @@ ardy_status ardy_look_at(ardy_crowd* crowd, ardy_member member, const double* po
   return guarded([&] {
     const ardy_gaze_options given = read_struct(options, "ardy_gaze_options");
     Gaze gaze;
-    if (point != nullptr) gaze.point = Place(point);
+    if (point != nullptr) gaze.point = Place(point) / scale_of(crowd, member);
     take(given.max_yaw, gaze.style.max_yaw);
     take(given.max_pitch, gaze.style.max_pitch);
     take(given.spine, gaze.style.spine);
@@ -55,11 +55,13 @@ ardy_status ardy_look_at(ardy_crowd* crowd, ardy_member member, const double* po
 ardy_status ardy_teleport_3d(ardy_crowd* crowd, ardy_member member, const double* position,
                              const double* heading) {
   return guarded([&] {
-    const Place place(required(position, "position"));
+    const Place place = Place(required(position, "position")) / scale_of(crowd, member);
     crowd_of(crowd).teleport(member, ground_of(place), optional_value(heading), place.y());
   });
 }
 
 ardy_status ardy_correct_root_3d(ardy_crowd* crowd, ardy_member member, const double* offset) {
-  return guarded([&] { crowd_of(crowd).correct_root(member, Place(required(offset, "offset"))); });
+  return guarded([&] {
+    crowd_of(crowd).correct_root(member, Place(required(offset, "offset")) / scale_of(crowd, member));
+  });
 }

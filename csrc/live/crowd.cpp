@@ -145,7 +145,7 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
     channel->orders.prompts = std::move(first);
     channel->orders.constraints = std::make_shared<const ConstraintSet>(constraints);
     arrival.newcomers.push_back(
-        {std::move(channel), std::move(timeline), std::move(constraints), std::move(world)});
+        {std::move(channel), std::move(timeline), std::move(constraints), std::move(world), Body()});
   }
   for (size_t index = 0; index < bodies.size(); ++index) arrival.newcomers[index].body = bodies[index];
   {

@@ -37,7 +37,7 @@ class Crowd {
       Timeline timeline;
       ConstraintSet constraints;
       WorldFit world;
-      Body body = Body();
+      Body body;
     };
 
     Arrival() = default;

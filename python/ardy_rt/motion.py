@@ -104,7 +104,9 @@ class Motion(Frames):
 
     def trim(self, start: float = 0, end: float | None = None) -> "Motion":
         """The frames from the one nearest `start` seconds to the one nearest `end`, where they were."""
-        return editing.trimmed(self, start, end)
+        motion = editing.trimmed(self, start, end)
+        motion._terrain = self._terrain
+        return motion
 
     def join(self, other: "Motion", blend_seconds: float = 0.4) -> "Motion":
         """This motion and then `other`, which is moved and turned to go on from here, and eased in.
@@ -127,6 +129,8 @@ class Motion(Frames):
 
     def loop(self, duration: float | None = None) -> "Motion":
         """A loop of the whole cycles in it that last about `duration` seconds, or else of all its frames."""
+        if self._terrain:
+            raise ArdyError("only a motion on flat ground can loop, and this one is on a terrain")
         legs = legs_of(self.skeleton)
         return (
             loops.closed(self, legs)

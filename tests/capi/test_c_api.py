@@ -580,3 +580,25 @@ def test_a_recording_becomes_the_loop_that_python_makes_of_it(c, c_stream, model
         c.make("recording_loop", recording, -1.0)
     for each in (recording, loop):
         c.recording_destroy(each)
+
+
+def test_a_scaled_character_moves_as_in_python(c, c_model, model):
+    character = Character(prompt=b"walk", seed=3, position=(2, 1), scale=0.5)
+    stream = c.make("stream_create", c_model, character, CrowdOptions(blocking=1))
+    with model.stream("walk", seed=3, position=(2, 1), scale=0.5, realtime=False) as python:
+        c.steer(stream, 0, doubles(0.5, 0), None)
+        python.steer((0.5, 0))
+        assert_same_poses(c, stream, python, 0.5)
+        c.steer_all(stream, doubles(0, 0.5), None, 1)
+        python.steer((0, 0.5))
+        assert_same_poses(c, stream, python, 0.5)
+        c.teleport(stream, 0, doubles(5, 5), None)
+        c.correct_root(stream, 0, doubles(0.25, 0))
+        c.add_waypoint(stream, 0, 3.0, doubles(6, 6), None)
+        python.teleport((5, 5))
+        python.correct_root((0.25, 0))
+        python.add(Waypoint(3, (6, 6)))
+        np.testing.assert_allclose(assert_same_poses(c, stream, python, 2)["root"][0, ::2], (6, 6), atol=0.05)
+    c.crowd_destroy(stream)
+    with pytest.raises(c_api.StatusError, match="scale must be from"):
+        c.make("stream_create", c_model, Character(scale=-1), None)

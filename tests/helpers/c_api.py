@@ -85,6 +85,7 @@ Character = _struct(
     acceleration=c_double,
     braking=c_double,
     turn_rate=c_double,
+    scale=c_double,
 )
 HeightField = _struct(
     rows=c_int32,

@@ -176,6 +176,9 @@ typedef struct ardy_character {
   double acceleration; /* m/s^2, to speed up and to change direction. Default: 7 */
   double braking;      /* m/s^2. Default: 4 */
   double turn_rate;    /* rad/s. Default: 8 */
+  /* Of the whole body and its strides, from 0.01 to 100. Default: 1. Every place that is given for it or read
+   * of it, poses included, is in the world's metres, and only the model's `offsets` are for you to scale. */
+  double scale;
 } ardy_character;
 
 /* An empty crowd with room for `capacity` members at once. `options` may be NULL. */
@@ -241,7 +244,7 @@ ARDY_API ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const dou
 ARDY_API ardy_status ardy_steer_all(ardy_crowd* crowd, const double* velocities, const double* facings,
                                     int32_t count);
 
-/* The feet cannot follow more than this many m/s, so a faster stick is cut to it. */
+/* The feet cannot follow more than this many m/s at a scale of 1, so a faster stick is cut to it. */
 #define ARDY_TOP_SPEED 6.0
 
 /* By how many m/s the member's stick is being cut: 0 unless it asks for more than ARDY_TOP_SPEED. */
