@@ -45,7 +45,7 @@ def measures(motion: Motion, flat: Motion, terrain: Terrain) -> list[NDArray[np.
     slide = np.linalg.norm(np.diff(ours - theirs, axis=0)[..., ::2], axis=-1)[planted[1:] & planted[:-1]]
     jolts = [
         np.linalg.norm(np.diff(each, 2, axis=0), axis=-1).ravel()
-        for each in (motion.root_positions, ours, theirs)
+        for each in (motion.root_positions, flat.root_positions, ours, theirs)
     ]
     return [np.abs(over - theirs[..., 1])[planted], inside.clip(0).ravel(), slide, *jolts]
 
@@ -54,19 +54,19 @@ def draw(rows: dict[str, tuple[Motion, Terrain]], path: str) -> None:
     """Side views, with the ground and the paths of the toes and the pelvis."""
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(math.ceil(len(rows) / 2), 2, figsize=(20, 3 * len(rows)), squeeze=False)
+    figure, axes = pyplot.subplots(math.ceil(len(rows) / 2), 2, figsize=(15, 2.6 * len(rows)), squeeze=False)
     for plot, (label, (motion, terrain)) in zip(axes.flat, rows.items(), strict=False):
-        along = np.arange(0.5, 6, 0.005)
+        along = np.arange(START - 0.3, START + 3.7, 0.005)
         ground = terrain.height_at(0, along)
         plot.fill_between(along, ground, ground.min() - 0.2, color="0.8")
         travel = np.ptp(motion.root_positions[:, 2])
-        for pose in motion.positions[:: max(round(0.55 * len(motion) / travel), 3) if travel > 3 else 20]:
+        for pose in motion.positions[:: max(round(0.55 * len(motion) / travel), 3) if travel > 3 else 38]:
             for joint, parent in list(enumerate(motion.skeleton.parents))[1:]:
                 colour = "C0" if "left" in motion.skeleton.names[joint].lower() else "C3"
                 plot.plot(*pose[[joint, parent]][:, [2, 1]].T, color=colour)
         for path_of in (motion.root_positions, feet(motion)[:, 1], feet(motion)[:, 3]):
             plot.plot(path_of[:, 2], path_of[:, 1], ".-", color="0.3", linewidth=0.5, markersize=3)
-        plot.set(title=label, xlim=(0.5, 6), ylim=(ground.min() - 0.2, ground.max() + 1.8), aspect=1)
+        plot.set(title=label, xlim=along[[0, -1]], ylim=(ground.min() - 0.2, ground.max() + 1.5), aspect=1)
     figure.savefig(path, dpi=80, bbox_inches="tight")
 
 
@@ -82,7 +82,7 @@ def main() -> None:
         "Centimetres. Planted: off the height that the joint has on the flat. Jolt: change of step in a frame."
     )
     print(
-        "| Action | Ground | Planted, 99% | worst | Inside | Slide | Pelvis jolt | Foot jolt | on the flat |"
+        "| Action | Ground | Planted, 99% | worst | Inside | Slide | Pelvis jolt | Flat | Foot jolt | Flat |"
     )
     rows = {}
     for prompt in given.prompts:

@@ -20,6 +20,10 @@ constexpr float kInAir = 0.35F;
 constexpr float kLeastSay = 0.3F;
 // Radians. A nearly straight knee would snap to make up for a few millimetres.
 constexpr float kMostKneeChange = 0.052F;
+// Of its bend. Uneven ground bends the knees much further, and other proportions then need more of a change.
+constexpr float kKneeGive = 0.3F;
+// The slope from which on a foot goes exactly where the source's is, since that may be on a tread.
+constexpr double kStepped = 0.15;
 constexpr double kTreadReach = 0.15;  // metres
 constexpr float kSteepestTread = 0.7F;
 
@@ -47,7 +51,7 @@ Quat eased_tilt(const Quat& turn, const Sole& source, const Sole& target, float 
 
 // The nearest to `wanted`, from the hip, that a small change at the knee gives. Height yields, so nothing
 // slides.
-Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted) {
+Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted, float give) {
   const Vec3 thigh = stride.knee - stride.hip;
   const Vec3 shin = stride.ankle - stride.knee;
   const float bend = std::atan2(thigh.cross(shin).norm(), thigh.dot(shin));
@@ -55,12 +59,19 @@ Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted) {
     const float cosine = std::cos(std::clamp(angle, 0.0F, static_cast<float>(EIGEN_PI)));
     return thigh.squaredNorm() + shin.squaredNorm() + 2 * thigh.norm() * shin.norm() * cosine;
   };
-  const float squared =
-      std::max(std::min(wanted.squaredNorm(), reach(bend - kMostKneeChange)), reach(bend + kMostKneeChange));
+  const float change = kMostKneeChange + give * bend;
+  const float squared = std::max(std::min(wanted.squaredNorm(), reach(bend - change)), reach(bend + change));
   const float height = std::sqrt(std::max(0.0F, squared - static_cast<float>(flat(wanted).squaredNorm())));
   // Height does little for the reach of a leg that lies level.
   const float steepness = ramp(std::abs(wanted.normalized().y()), 0.3F, 0.7F);
   return {wanted.x(), std::lerp(wanted.y(), std::copysign(height, wanted.y()), steepness), wanted.z()};
+}
+
+// Where the target's ankle is if the middle of its footprint is on that of the source's.
+Vec3 centred_ankle(const Stride& stride, const Sole& source, const Sole& target) {
+  const Vec3 forward = (stride.foot_turn * Vec3::UnitX()).cross(Vec3::UnitY());
+  return stride.source_ankle + stride.foot_turn * (source.toe - target.toe) +
+         (target.toe.z() - source.toe.z()) / 2 * forward;
 }
 
 // The ground under a foot.
@@ -150,14 +161,24 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
   };
   const Ground accepted = kShiftKept * flat(shared_miss());
   for (const int side : {0, 1}) {
-    const Ground drift =
-        at_most(accepted - flat(misses[side]),
-                kDriftShare * steps[side] + kSwingShare * std::max(0.0, steps[side] - steps[1 - side]));
+    Ground drift = accepted - flat(misses[side]);
+    if (!prints.exist) drift.setZero();
+    if (prints.surface.terrain != nullptr) {
+      const Stride& stride = strides[side];
+      const Ground uphill =
+          prints.surface.mean_slope((origin + flat(stride.source_ankle)) / scale_).cast<double>();
+      const Vec3 off = centred_ankle(stride, source_[side], target_[side]) - stride.ankle - misses[side];
+      drift += uphill.dot(flat(off) - drift) / std::max(uphill.squaredNorm(), kStepped * kStepped) * uphill;
+    }
+    if (prints.exist)
+      drift = at_most(drift,
+                      kDriftShare * steps[side] + kSwingShare * std::max(0.0, steps[side] - steps[1 - side]));
     misses[side] += Place(drift.x(), 0, drift.y()).cast<float>();
     const Vec3 beside = strides[side].ankle + misses[side] - strides[side].source_ankle;
     misses[side].y() += planted[side] * slopes[side].dot(flat(beside).cast<float>());
   }
   Vec3 shift = shared_miss();
+  const float give = prints.surface.terrain != nullptr ? kKneeGive : 0;
   for (const int side : {0, 1}) {
     Stride& stride = strides[side];
     Footprints::Print& print = prints.feet[side];
@@ -166,7 +187,7 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
     // A foot that is lifted while the other stands is free to be where its leg points.
     const float held = 1 - std::max(0.0F, planted[1 - side] - planted[side]);
     const Vec3 rest = (misses[side] - shift).cwiseProduct(Vec3(held, planted[side], held));
-    stride.ankle = stride.hip + within_easy_reach(stride, stride.ankle + rest - stride.hip);
+    stride.ankle = stride.hip + within_easy_reach(stride, stride.ankle + rest - stride.hip, give);
   }
   prints.exist = true;
   return shift;

@@ -11,8 +11,9 @@ namespace {
 constexpr float kHalfWidth = 0.04F;
 constexpr float kHeelRoom = 0.09F;  // behind the ankle
 constexpr float kToeRoom = 0.11F;   // beyond the toe joint
-constexpr float kEven = 0.006F;     // a foothold that is no rougher is taken as it is
-constexpr float kUneven = 0.03F;    // a planted foot that has slid onto worse looks for a better one
+constexpr float kMargin = 0.03F;
+constexpr float kEven = 0.006F;    // a foothold that is no rougher is taken as it is
+constexpr float kUneven = 0.015F;  // a planted foot that has slid onto worse looks for a better one
 constexpr float kSearchStep = 0.02F;
 // Metres in a frame, by which a foot may come to its foothold if that was not foreseen.
 constexpr float kFastestLanding = 0.2F;
@@ -22,7 +23,12 @@ constexpr float kProgressPerFrame = 0.06F;
 constexpr int kChecksPerFrame = 3;
 // Of roughness, for each metre.
 constexpr float kShiftCost = 0.03F;
-constexpr float kOverhangCost = 0.1F;
+constexpr float kChangeCost = 0.7F;
+constexpr float kOverhangCost = 0.05F;
+constexpr float kEdgeCost = 0.25F;
+constexpr float kStubCost = 0.3F;
+// Of `max_shift`. A foot that has chosen its tread goes this far to stay on it.
+constexpr float kLateShift = 1.5F;
 // The steepest way that is still ground ahead, and not a wall.
 constexpr float kSteepestClimb = 0.8F;
 
@@ -34,7 +40,8 @@ Slope at_most(const Slope& vector, float length) {
 
 struct Fit {
   Foothold hold;
-  float roughness = 0;
+  float roughness = 0;  // how far the sole is from lying on the ground
+  float tightness = 0;  // the cost of the edges around it
 };
 
 }  // namespace
@@ -51,51 +58,59 @@ struct Footsteps::Scene {
     const Slope ahead = level(foot.forward);
     const Slope left(ahead.y(), -ahead.x());
     const Slope middle = length / 2 * ahead;
-    const std::array<Slope, 6> points{Slope::Zero(),
-                                      length * ahead,
-                                      middle + kHalfWidth * left,
-                                      middle - kHalfWidth * left,
-                                      -kHeelRoom * ahead,
-                                      (length + kToeRoom) * ahead};
-    std::array<float, 6> heights{};
+    const std::array<Slope, 4> points{Slope::Zero(), length * ahead, middle + kHalfWidth * left,
+                                      middle - kHalfWidth * left};
+    std::array<float, 4> heights{};
     std::ranges::transform(points, heights.begin(),
                            [&](const Slope& point) { return height(ankle + point); });
     const Slope slope = at_most(
         (heights[1] - heights[0]) / length * ahead + (heights[2] - heights[3]) / (2 * kHalfWidth) * left,
         steepest);
     Fit result{{shift, slope, std::max(heights[0], heights[1] - slope.dot(points[1]))}};
-    // The heel and the tip may hang over an edge.
-    for (size_t index = 0; index < points.size(); ++index) {
-      const float gap = result.hold.height + slope.dot(points[index]) - heights[index];
-      result.roughness += index < 4 ? std::abs(gap) : std::max(-gap / 2, kOverhangCost * gap);
+    for (size_t index = 0; index < points.size(); ++index)
+      result.roughness += std::abs(result.hold.height + slope.dot(points[index]) - heights[index]);
+    // The heel and the tip may hang over an edge, but there should be room for a small slip.
+    const auto mind = [&](const Slope& point, float overhang_cost) {
+      const float gap = result.hold.height + slope.dot(point) - height(ankle + point);
+      result.tightness += std::max(-kStubCost * gap, overhang_cost * gap);
+    };
+    mind(-kHeelRoom * ahead, kOverhangCost);
+    mind((length + kToeRoom) * ahead, kOverhangCost);
+    for (const float side : {-1.0F, 1.0F}) {
+      mind(middle + side * (length / 2 + kMargin) * ahead, kEdgeCost);
+      mind(middle + side * (kHalfWidth + kMargin) * left, kEdgeCost);
     }
     // Nor does a foot step down a drop before the body does.
     const float under_body = height(level(foot.body));
-    if (result.hold.height < under_body - style.max_step)
+    if (result.hold.height < under_body - style.max_step - kSteepestClimb * (ankle - level(foot.body)).norm())
       result = {{shift, Slope::Zero(), under_body}, result.roughness + style.max_step};
     return result;
   }
 
-  // Searches along the foot and, half as far, across it.
-  [[nodiscard]] Foothold find(const FlatFoot& foot, const Slope& preferred) const {
+  // Searches along the foot and across it. The fewer `frames` there are until the foot is down, the more it
+  // keeps to the shift that it `meant` to take.
+  [[nodiscard]] Foothold find(const FlatFoot& foot, const Slope& meant, int frames) const {
     const Slope lead = at_most(foot.lead, style.max_shift);
-    Fit best = fit(foot, lead);
-    if (best.roughness <= kEven && (preferred - lead).norm() < kSearchStep) return best.hold;
+    const float reluctance = kChangeCost / static_cast<float>(frames + 1);
     const auto cost = [&](const Fit& each) {
-      return each.roughness +
-             kShiftCost * ((each.hold.shift - lead).norm() + (each.hold.shift - preferred).norm() / 2);
+      return each.roughness + each.tightness + kShiftCost * (each.hold.shift - lead).norm() +
+             reluctance * (each.hold.shift - meant).norm();
     };
-    const auto consider = [&](const Slope& shift) {
-      if (const Fit each = fit(foot, shift); cost(each) < cost(best)) best = each;
+    Fit best = fit(foot, lead);
+    if (best.roughness + best.tightness <= kEven && (meant - lead).norm() < kSearchStep) return best.hold;
+    const auto search = [&](const Slope& middle, float radius) {
+      const Slope ahead = kSearchStep * level(foot.forward);
+      const auto steps = static_cast<int>(radius / kSearchStep + 1e-3F);
+      for (int step = -steps; step <= steps; ++step) {
+        for (const Slope& way : {ahead, Slope(ahead.y(), -ahead.x())}) {
+          const Slope shift = middle + static_cast<float>(step) * way;
+          if ((shift - lead).norm() > kLateShift * style.max_shift) continue;
+          if (const Fit each = fit(foot, shift); cost(each) < cost(best)) best = each;
+        }
+      }
     };
-    consider(preferred);
-    const Slope ahead = kSearchStep * level(foot.forward);
-    const auto steps = static_cast<int>(style.max_shift / kSearchStep + 1e-3F);
-    for (int step = -steps; step <= steps; ++step) {
-      consider(lead + static_cast<float>(step) * ahead);
-      if (2 * std::abs(step) <= steps)
-        consider(lead + static_cast<float>(step) * Slope(ahead.y(), -ahead.x()));
-    }
+    search(meant, style.max_shift / 2);
+    search(lead, style.max_shift);
     return best.hold;
   }
 
@@ -118,7 +133,7 @@ Horizon<Foothold> Footsteps::plan(const Surface& surface, const Ground& origin,
                     .base = has_last_ ? std::max(under_body, last_.height) : under_body,
                     .length = length_};
   if (!has_last_) {
-    last_ = scene.find(feet[0], Slope::Zero());
+    last_ = scene.find(feet[0], feet[0].lead, kHorizon);
     last_sole_ = feet[0].sole;
     last_origin_ = origin;
     aim_ = last_.shift;
@@ -138,12 +153,13 @@ Horizon<Foothold> Footsteps::plan(const Surface& surface, const Ground& origin,
     const int first = frame;
     while (frame < kHorizon - 1 && !feet[frame].planted) ++frame;
     if (feet[frame].planted) {
-      holds[frame] = scene.find(feet[frame], first == 0 && was_planted_ && frame < 3 ? last_.shift : aim_);
+      holds[frame] =
+          scene.find(feet[frame], first == 0 && was_planted_ && frame < 3 ? last_.shift : aim_, frame);
       if (!std::exchange(has_landed, true)) aim = holds[frame].shift;
     } else {
       const Fit beyond = scene.fit(feet[frame], at_most(feet[frame].lead, style.max_shift));
       holds[frame] = beyond.hold;
-      holds[frame].slope *= std::max(0.0F, 1 - beyond.roughness / kUneven);
+      holds[frame].slope *= std::max(0.0F, 1 - (beyond.roughness + beyond.tightness) / (2 * kUneven));
     }
     swing(scene, feet, first, frame, holds);
   }
@@ -159,7 +175,7 @@ Horizon<Foothold> Footsteps::plan(const Surface& surface, const Ground& origin,
 Foothold Footsteps::stay(const Scene& scene, const FlatFoot& foot) const {
   const Slope shift = was_planted_ ? last_.shift : aim_;
   const Fit here = scene.fit(foot, shift);
-  const Foothold wanted = here.roughness > kUneven ? scene.find(foot, shift) : here.hold;
+  const Foothold wanted = here.roughness > kUneven || !was_planted_ ? scene.find(foot, shift, 0) : here.hold;
   const float most = was_planted_ ? kFastestSettling : kFastestLanding;
   return {last_.shift + at_most(wanted.shift - last_.shift, most),
           last_.slope + at_most(wanted.slope - last_.slope, most / length_),

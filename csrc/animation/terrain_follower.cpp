@@ -19,16 +19,16 @@ constexpr float kUp = 0.32F;    // and one that is this high bears none
 constexpr float kLead = 0.22F;
 constexpr float kWalkingSpeed = 1;  // m/s
 // Radians.
-constexpr float kHeelOff = 0.2F;
+constexpr float kHeelOff = 0.35F;
 constexpr float kMostHeelRaise = 0.45F;
 // Of its length. A straighter leg would snap at the knee.
 constexpr float kLongestLeg = 0.985F;
 // The share of clean-up's hold on a lifted foot that is expected to be left a frame later.
 constexpr float kHoldKept = 0.6F;
 // How much the pelvis minds being off its height, against changing its speed by as much in a frame.
-constexpr float kStiffness = 0.15F;
-constexpr int kSweeps = 30;
-constexpr float kOverRelaxation = 1.5F;
+constexpr float kStiffness = 0.06F;
+constexpr int kSweeps = 40;
+constexpr float kOverRelaxation = 1.6F;
 constexpr float kMostLean = 0.25F;  // radians
 constexpr int kLeanFrames = 12;
 constexpr int kTiltFrames = 5;
@@ -130,7 +130,7 @@ TerrainFollower::Leg TerrainFollower::foresee(int side, const Outlook& outlook, 
     const float uphill =
         std::clamp(climb.dot(Slope(foot.forward.x(), foot.forward.z())), 0.0F, kMostHeelRaise);
     const Vec3 at_toe = leg.ankles[frame] + turn * to_toe;
-    if (const float raise = uphill * smoothstep((-along.y() - kHeelOff) / (1 - kHeelOff) * 2); raise > 0) {
+    if (const float raise = uphill * smoothstep((-along.y() - kHeelOff) / kHeelOff); raise > 0) {
       turn = turn * rotation_from_vector(raise * Vec3::UnitX());
       leg.ankles[frame] = at_toe - turn * to_toe;
     }

@@ -49,7 +49,7 @@ void WorldSetup::flatten(const Figure& figure, std::span<Pose> past) const {
     place_joints(pose);
     const std::array ankles{positions[figure.feet[0]], positions[figure.feet[2]]};
     const std::array grounds{ground_under(pose, figure.feet[0]), ground_under(pose, figure.feet[2])};
-    const float drop = std::min(grounds[0], grounds[1]);
+    const float drop = (grounds[0] + grounds[1]) / 2;
     const Vec3 root = positions[0] - drop * Vec3::UnitY();
     pose.root.y() -= drop;
     for (const int side : {0, 1}) {

@@ -101,7 +101,7 @@ def test_a_file_from_windows_loads(tmp_path):
         ({"type": "waypoint", "time": -1, "position": [0, 0]}, "must not be negative"),
         (
             {"type": "waypoint", "time": 1, "position": [0, 0, 0, 0]},
-            r"position must be numbers of shape \[2\]",
+            r"position \(x, z\) must be numbers of shape \[2\]",
         ),
         ({"type": "waypoint", "time": 1, "position": [0, 0], "haeding": 1}, "no 'haeding'"),
         ({"type": "trajectory", "times": [1, 1], "positions": [[0, 0]] * 2}, "times must rise"),
