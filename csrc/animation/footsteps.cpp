@@ -20,10 +20,12 @@ constexpr float kFastestLanding = 0.2F;
 constexpr float kFastestSettling = 0.05F;
 // A swing's progress is the way that the foot covers, and this for each frame, so that a slow one rises too.
 constexpr float kProgressPerFrame = 0.06F;
+// Of its progress. A toe that starts against a riser brushes it, and is not snatched up.
+constexpr float kSteepestSwing = 1;
 constexpr int kChecksPerFrame = 3;
 // Of roughness, for each metre.
 constexpr float kShiftCost = 0.03F;
-constexpr float kChangeCost = 0.7F;
+constexpr float kChangeCost = 0.9F;
 constexpr float kOverhangCost = 0.05F;
 constexpr float kEdgeCost = 0.25F;
 constexpr float kStubCost = 0.3F;
@@ -91,7 +93,7 @@ struct Footsteps::Scene {
   // keeps to the shift that it `meant` to take.
   [[nodiscard]] Foothold find(const FlatFoot& foot, const Slope& meant, int frames) const {
     const Slope lead = at_most(foot.lead, style.max_shift);
-    const float reluctance = kChangeCost / static_cast<float>(frames + 1);
+    const float reluctance = kChangeCost / (1 + static_cast<float>(frames * frames) / 2);
     const auto cost = [&](const Fit& each) {
       return each.roughness + each.tightness + kShiftCost * (each.hold.shift - lead).norm() +
              reluctance * (each.hold.shift - meant).norm();
@@ -238,7 +240,8 @@ void Footsteps::swing(const Scene& scene, const Horizon<FlatFoot>& feet, int fir
       steepest = std::max(steepest, (checks[index].height - height) / (checks[index].progress - progress));
       highest = std::max(highest, checks[index].height);
     }
-    holds[frame].height = height = std::min(height + steepest * strides[frame], highest);
+    holds[frame].height = height =
+        std::min(height + std::min(steepest, kSteepestSwing) * strides[frame], highest);
     progress += strides[frame];
   }
 }

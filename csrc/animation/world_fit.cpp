@@ -183,7 +183,13 @@ float WorldFit::move(const Placement& placement, const Ground& from, std::option
   const Ground to = placement(from);
   const Surface bare{surface().terrain};
   const float level = height ? level_for(*height, to) : 0;
-  const float rise = level - level_ + (terrain_ ? bare.mean_height(to) - bare.mean_height(from) : 0);
+  const bool is_nudge = (to - from).norm() <= kFurthestNudge;
+  float rise = level - level_;
+  // A push on every tick must not climb stairs in jumps.
+  if (terrain_) {
+    rise += is_nudge ? bare.mean_slope((from + to) / 2).dot((to - from).cast<float>())
+                     : bare.mean_height(to) - bare.mean_height(from);
+  }
   level_ = level;
   pivot_ = placement(pivot_);
   is_idle_ = is_idle_ && level == 0;
@@ -191,7 +197,7 @@ float WorldFit::move(const Placement& placement, const Ground& from, std::option
   if (look_) look_->turn(placement.rotation());
   if (follower_) {
     follower_->move(placement, rise);
-    if ((to - from).norm() > kFurthestNudge) follower_->forget();
+    if (!is_nudge) follower_->forget();
   }
   return rise;
 }
