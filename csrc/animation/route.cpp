@@ -124,7 +124,12 @@ std::optional<Router::Stop> Router::next_stop(const ConstraintSet& constraints, 
     for (const JointGoal& goal : goal_.joints) {
       if (!goal.position) continue;
       const Ground place = within_reach(goal.joint, at);
-      return Stop{*frame, place, goal_.heading, place == at.position};
+      Stop stop{*frame, place, goal_.heading, place == at.position};
+      // A body that is free would walk on past a joint that is held.
+      const JointGoal asked = goal;
+      constraints.goal_at(*frame + 1, goal_);
+      if (goal_.joints[asked.joint].position == asked.position) stop.in_reach = false;
+      return stop;
     }
   }
   return std::nullopt;

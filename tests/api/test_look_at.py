@@ -92,6 +92,14 @@ def test_a_hand_is_held_while_the_head_turns_and_the_ground_is_raised(model):
     assert off(motion, (4, 4, 1)).max() < 3
 
 
+def test_a_walk_stops_short_of_the_hand_that_it_holds(model):
+    motion = model.generate(
+        "walk", 4, seed=0, constraints=JointTarget(2, "RightHand", (-0.25, 1, 2.4), hold=1.9)
+    )
+    assert motion.constraint_errors[0].worst[0] < 0.005
+    assert motion.root_positions[:, 2].max() < 2.4
+
+
 def test_a_hold_that_is_cleared_lets_go_gently(model):
     with model.stream("stand still", seed=0, realtime=False) as stream:
         stream.start_recording()

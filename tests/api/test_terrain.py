@@ -1,4 +1,5 @@
 import math
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,7 @@ def test_gaits_follow_slopes_and_stairs(model, prompt, seconds, shape, sign):
     assert heights(motion, terrain).min() > 0
     assert 0.6 < heights(motion, terrain)[:, 0].min() < heights(motion, terrain)[:, 0].max() < 1.25
     assert jolt(motion.root_positions) < 0.1
-    assert jolt(motion.positions[:, feet(flat)]) < 1.7 * jolt(flat.positions[:, feet(flat)])
+    assert jolt(motion.positions[:, feet(flat)]) < 1.6 * jolt(flat.positions[:, feet(flat)])
     slide = np.diff((motion.positions - flat.positions)[:, feet(flat)], axis=0)[..., ::2]
     assert np.linalg.norm(slide, axis=-1)[flat.contacts[1:] & flat.contacts[:-1]].mean() < 0.004
 
@@ -123,7 +124,7 @@ def test_a_push_up_the_stairs_does_not_pop(model):
     with model.stream("stand still", seed=0, realtime=False, terrain=STAIRS, position=(0, 2)) as stream:
         poses = [stream.correct_root((0, 0.01)) or stream.advance(1 / 60) for _ in range(120)]
     assert np.abs(np.diff([pose.positions[:, 1] for pose in poses], axis=0)).max() < 0.04
-    assert poses[-1].positions[0, 1] - poses[0].positions[0, 1] == pytest.approx(0.73, abs=0.15)
+    assert 0.7 < poses[-1].positions[0, 1] - STAIRS.height_at(0, 3.2) < 1.1
 
 
 def test_a_path_with_heights_is_a_ramp(model):
@@ -187,23 +188,8 @@ def test_the_command_line_takes_a_terrain_a_gaze_and_a_file_with_heights(
     monkeypatch.chdir(tmp_path)
     np.save("hill.npy", SHAPES["slope"])
     Path("goals.json").write_text('[{"type": "waypoint", "time": 3, "position": [0, 1.5, 3]}]')
-    command = [
-        "generate",
-        "walk",
-        "--seed",
-        "0",
-        "--spacing",
-        "0.02",
-        "--look-at",
-        "4",
-        "2",
-        "9",
-        "--constraints",
-        "goals.json",
-        "-o",
-        "a.npz",
-        "--terrain",
-    ]
+    command = shlex.split("generate walk --seed 0 --look-at 4 2 9 --constraints goals.json -o a.npz")
+    command += ["--spacing", "0.02", "--terrain"]
     assert main([*command, "goals.json"]) != 0
     assert "as a .npy file" in capsys.readouterr().err
     assert main([*command, "hill.npy"]) == 0

@@ -35,7 +35,12 @@ Constraint waypoint(double time, const Ground& place) { return {{time}, {place},
 #ifdef ARDY_COUNTS_ALLOCATIONS
 TEST_CASE("windows, clean-up and playback allocate nothing") {
   Crowd crowd = make_crowd(8, false);
-  crowd.add(std::vector<Script>(8));
+  std::vector<Script> scripts(8);
+  scripts[2].world.terrain = Terrain({0, 0, 0.2F, 0.2F, 0.4F}, 1, 0.1, Ground::Zero(), {});
+  crowd.add(scripts);
+  crowd.look_at(2, {Place(3, 2, 3), {}});
+  const JointGoal hand{crowd.info().figure.skeleton.index("LeftHand"), Place(0.3, 1.3, 0.8), std::nullopt};
+  crowd.add_constraints(2, {{{1, 2}, {}, {}, {hand}}});
   crowd.steer(0, Steering{{1, 0}, 0.5});
   crowd.add_constraints(1, {waypoint(2, {1, 1})});
   crowd.advance(0.5);
