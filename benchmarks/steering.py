@@ -144,7 +144,8 @@ def stops_in(positions: Floats) -> Iterator[tuple[float, float, float]]:
     roots = positions[:, 0, ::2]
     speeds = np.linalg.norm(roots[2:] - roots[:-2], axis=1) * FPS / 2
     previous = 0
-    for end in np.flatnonzero((speeds[1:] < STANDING_SPEED) & (speeds[:-1] >= STANDING_SPEED)) + 1:
+    stands = speeds < STANDING_SPEED
+    for end in (np.flatnonzero(stands[1:] & ~stands[:-1]) + 1).tolist():
         since = max(end - 3 * FPS, previous)
         before, previous = speeds[since:end], end
         if 3.5 < before.max() < 4.5 and speeds[end : end + 6].max() < 2 * STANDING_SPEED:

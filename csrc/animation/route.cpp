@@ -22,6 +22,7 @@ constexpr double kShortestTurn = 0.45;  // s, likewise
 // A goal that is nearer, or slower to get to, is a step aside and not a walk.
 constexpr double kShortestWalk = 0.6;  // m
 constexpr double kSlowestWalk = 0.25;  // m/s
+constexpr double kFacingAway = 0.5;    // radians
 // Nobody is waiting on a turn to a goal, so it takes this share of the turn rate.
 constexpr double kLeisure = 0.5;
 constexpr double kLeastAgility = 0.1;
@@ -171,9 +172,11 @@ void Router::lead_to(const Stop& stop, Frame from, bool faces_goal, RouteStart& 
   const auto position = [&](double frame) -> Ground {
     return at.position + cruise * frame + (step - cruise) * coasted(frame, fade);
   };
-  const bool walks =
-      faces_goal && !stop.heading && way.norm() > kShortestWalk && cruise.norm() * fps_ > kSlowestWalk;
   const double ahead = std::atan2(cruise.x(), cruise.y());
+  // The network rounds a gentle corner better by itself, so it is turned only once it has failed to.
+  const bool faces_away = from == route_.first && std::abs(wrapped(ahead - at.heading)) > kFacingAway;
+  const bool turns = faces_goal && faces_away && !stop.heading && way.norm() > kShortestWalk &&
+                     cruise.norm() * fps_ > kSlowestWalk;
   const double turn = wrapped(stop.heading.value_or(at.heading) - at.heading);
   const double turning = std::min(
       frames, fps_ * std::max(1.5 * std::abs(turn) / (kLeisure * agility_.turn_rate), kShortestTurn));
@@ -182,7 +185,7 @@ void Router::lead_to(const Stop& stop, Frame from, bool faces_goal, RouteStart& 
     RoutePoint& point = route_.points.emplace_back(RoutePoint{position(frame), std::nullopt});
     const double turned_share = 1 - (frames - frame) / turning;
     if (stop.heading && turned_share > 0) point.heading = at.heading + turn * smoothstep(turned_share);
-    if (walks) point.heading = heading = turned_towards(heading, ahead, kLeisure * agility_.turn_rate);
+    if (turns) point.heading = heading = turned_towards(heading, ahead, kLeisure * agility_.turn_rate);
   }
   at = {position(frames), heading + turn, position(frames) - position(frames - 1)};
 }

@@ -21,7 +21,7 @@ from ardy_rt.live.cast import Cast
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
 from ardy_rt.rigs.rig import Rig
-from ardy_rt.text.plan import Plan, scheduled
+from ardy_rt.text.plan import Cue, Plan, scheduled
 from ardy_rt.text.prompts import Prompt
 
 _INSTANT = 1e-6  # seconds by which two sums for one frame's time may differ
@@ -260,7 +260,8 @@ def give_prompts(cast: Cast, members: Sequence[Member], prompts: str | Iterable[
         raise ArdyError(f"there are {len(members)} members, but {len(given)} prompts")
     read = cast.model.prompts.plan if cast.encoder is None else cast.model.prompts.stored_plan
     known: dict[object, int | None] = {}
-    timelines, captions, ready, choices, others = [], [], [], [], []
+    timelines: list[list[Cue]] = []
+    captions, ready, choices, others = [], [], [], []
     for member, prompt in zip(members, given, strict=True):
         key = prompt if isinstance(prompt, str) else id(prompt), member._nearest
         if key not in known:
