@@ -79,7 +79,7 @@ TEST_CASE("playing and reading through the C API allocate nothing") {
   float* const any = floats.data();
   double root[3];
   std::uint8_t contacts[4];
-  const ardy_poses poses{sizeof poses, joints, 1, root, any, any, any, contacts, any, any, any};
+  const ardy_poses poses{sizeof poses, joints, 1, root, any, any, any, contacts, any, any, any, any};
   const int before = allocations;
   ardy_status statuses = ARDY_OK;
   for (int tick = 0; tick < 120; ++tick) {
