@@ -17,7 +17,16 @@ from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.stream import Stream
 from ardy_rt.looping import Looping
 from ardy_rt.motion import Motion
-from ardy_rt.options import Options, Timeline, as_goals, as_timeline, caption, is_on, native_settings
+from ardy_rt.options import (
+    Options,
+    Timeline,
+    as_goals,
+    as_timeline,
+    caption,
+    ground_of,
+    is_on,
+    native_settings,
+)
 from ardy_rt.places import for_model, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.actions import Action
@@ -163,7 +172,7 @@ class Model:
         ]
         if looping:
             motions = [looping.cut_from(motion) for motion in motions]
-        motions = _measured(motions, goals, 0, rig, checks, options.get("terrain"))
+        motions = _measured(motions, goals, 0, rig, checks, ground_of(options))
         if checks and (late := [goal for goal in goals if goal.times[0] * self.fps + 0.5 >= frames]):
             more = f", and so are {len(late) - 1} more" if len(late) > 1 else ""
             message = f"{late[0].label} is at {late[0].times[0]:g} s, after the clip's end{more}"

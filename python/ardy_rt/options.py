@@ -78,6 +78,13 @@ def as_goals(constraints: Constraint | Iterable[Constraint] | None, figure: Figu
     return [goal_of(each, figure, index) for index, each in enumerate(as_constraints(constraints))]
 
 
+def ground_of(options: CharacterOptions) -> Terrain | None:
+    """What a character starts on, unless that is the flat floor. Its misses and its rig's feet are judged by it."""
+    position = options.get("position")
+    height = None if position is None else ground_and_height("position", position)[1]
+    return options.get("terrain") or (None if height is None else Terrain([[height]]))
+
+
 def caption(prompts: Iterable[Prompt]) -> str:
     return "; ".join(prompt.strip() for prompt in prompts if isinstance(prompt, str))
 

@@ -148,6 +148,13 @@ def test_constraints_are_met_up_a_slope(model):
     assert heights(motion, SLOPE)[120, 0] == pytest.approx(crouched.positions[0, 1], abs=0.1)
 
 
+def test_a_keyframe_is_met_on_an_upper_floor(model):
+    pose = Keyframe(2, model.generate("crouch", seed=0).pose_at(2.0))
+    motion = model.generate("stand still", 3, seed=0, position=(0, 3, 0), constraints=pose)
+    assert motion.constraint_errors[0] < 0.02
+    assert motion.root_positions[40, 1] == pytest.approx(pose.pose.positions[0, 1] + 3, abs=0.02)
+
+
 def test_a_motion_on_a_terrain_can_be_continued(model):
     first = model.generate("walk", 4, seed=0, terrain=SLOPE)
     second = model.generate("walk", 2, seed=0, terrain=SLOPE, start=first)

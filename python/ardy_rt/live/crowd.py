@@ -25,7 +25,7 @@ from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
 from ardy_rt.live.cast import Cast, LiveModel
 from ardy_rt.live.member import Member, give_prompts, warn_if_too_fast
-from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, seed_of
+from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, ground_of, seed_of
 from ardy_rt.places import as_rig, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.prompts import Prompt
@@ -137,7 +137,7 @@ class Crowd(Sequence[Member]):
             options.update(own)  # type: ignore[typeddict-item]
             scale_start(options, cast.scale)
             nearest.append(bool(options.get("nearest")))
-            terrains.append(options.get("terrain"))
+            terrains.append(ground_of(options))
             settings.append(self._model.settings(options, timeline, goals[-1], live=True, now=now))
         # The core names its members as they are counted here.
         named = list(

@@ -219,6 +219,8 @@ class Member:
         turned = None if heading is None else number("heading", heading)
         ground, height = self._place_for_model("position", position)
         self._native.teleport(self._name, ground, turned, height)
+        if height and self._terrain is None:
+            self._terrain = Terrain([[height]])
 
     def _place_for_model(self, name: str, place: ArrayLike) -> tuple[list[float], float | None]:
         ground, height = ground_and_height(name, place)
