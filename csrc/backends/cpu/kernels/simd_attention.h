@@ -108,26 +108,33 @@ ARDY_SIMD_INLINE Floats weigh(Keys keys, const Dots& dots, float* scores) {
   return splat(1) / (totals[0] + swap_eights(totals[kPartVectors - 1]));
 }
 
-// The weighted sum of kVectors vectors, `offset` floats after each key. Only `count` floats exist there.
-template <int kVectors>
-ARDY_SIMD_INLINE void mix_values(Keys keys, int offset, int count, const float* weights, float factor,
+// The weighted sums of kHeads neighbouring heads, kVectors vectors of each, from `offset` floats after each
+// key. Only `count` floats exist there.
+template <int kHeads, int kVectors>
+ARDY_SIMD_INLINE void mix_values(Keys keys, int offset, int count, const float* weights, const float* factors,
                                  float* out) {
-  Floats sums[kVectors] = {};
+  Floats sums[kHeads * kVectors];
+  ARDY_SIMD_UNROLL
+  for (Floats& sum : sums) sum = splat(0);
   for (const float* key : keys) {
-    for (int vector = 0; vector < kVectors; ++vector) {
+    ARDY_SIMD_UNROLL
+    for (int vector = 0; vector < kHeads * kVectors; ++vector) {
       const Floats value = load_up_to(key + offset + vector * kLanes, count - vector * kLanes);
-      sums[vector] = multiply_add(splat(*weights), value, sums[vector]);
+      sums[vector] = multiply_add(splat(weights[vector / kVectors]), value, sums[vector]);
     }
     weights += kColumns;
   }
-  for (int vector = 0; vector < kVectors; ++vector) {
-    store_up_to(out + vector * kLanes, count - vector * kLanes, sums[vector] * splat(factor));
+  ARDY_SIMD_UNROLL
+  for (int vector = 0; vector < kHeads * kVectors; ++vector) {
+    store_up_to(out + vector * kLanes, count - vector * kLanes,
+                sums[vector] * splat(factors[vector / kVectors]));
   }
 }
 
 ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offset, int heads, int head_size,
                                    ConstRows bias, float* out, float* scores) {
   constexpr int kChunk = 32;
+  constexpr int kTogether = kRegisters / 2 * kLanes / kChunk;
   for (int first_head = 0; first_head < heads; first_head += kColumns) {
     const int group = std::min(kColumns, heads - first_head);
     const int start = first_head * head_size;
@@ -136,15 +143,23 @@ ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offs
     float factors[kLanes];
     store(factors, weigh(keys, HeadDots{query, start, group, head_size}, scores));
 
-    for (int head = 0; head < group; ++head) {
+    int head = 0;
+    // One head alone has too few independent sums to hide the latency of an FMA.
+    for (; head_size == kChunk && head + kTogether <= group; head += kTogether) {
+      const int column = start + head * kChunk;
+      mix_values<kTogether, kChunk / kLanes>(keys, value_offset + column, kTogether * kChunk, scores + head,
+                                             factors + head, out + column);
+    }
+    for (; head < group; ++head) {
       int column = start + head * head_size;
       const int end = column + head_size;
       for (; column + kChunk <= end; column += kChunk) {
-        mix_values<kChunk / kLanes>(keys, value_offset + column, kChunk, scores + head, factors[head],
-                                    out + column);
+        mix_values<1, kChunk / kLanes>(keys, value_offset + column, kChunk, scores + head, factors + head,
+                                       out + column);
       }
       for (; column < end; column += kLanes) {
-        mix_values<1>(keys, value_offset + column, end - column, scores + head, factors[head], out + column);
+        mix_values<1, 1>(keys, value_offset + column, end - column, scores + head, factors + head,
+                         out + column);
       }
     }
   }
@@ -201,7 +216,9 @@ ARDY_SIMD inline void attend(const float* query, Keys keys, int value_offset, in
                              ConstRows bias, float* out, float* scratch) {
   if (keys.empty()) {
     std::fill_n(out, heads * head_size, 0.0f);
-  } else if (head_size == 32) {  // A constant size unrolls the inner loops.
+  } else if (head_size == 32 && heads == kColumns) {  // Constant sizes unroll the inner loops.
+    attend_heads(query, keys, value_offset, kColumns, 32, bias, out, scratch);
+  } else if (head_size == 32) {
     attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch);
   } else {
     attend_heads(query, keys, value_offset, heads, head_size, bias, out, scratch);
