@@ -30,7 +30,9 @@ ARDY_SIMD_INLINE Floats load(const Half* source) {
 }
 ARDY_SIMD_INLINE void store(float* target, Floats value) { _mm512_storeu_ps(target, value); }
 
-ARDY_SIMD_INLINE __mmask16 first_lanes(int count) { return static_cast<__mmask16>((1U << count) - 1); }
+ARDY_SIMD_INLINE __mmask16 first_lanes(int count) {
+  return static_cast<__mmask16>((1U << static_cast<unsigned>(count)) - 1);
+}
 ARDY_SIMD_INLINE Floats load_first(const float* source, int count, float rest) {
   return _mm512_mask_loadu_ps(splat(rest), first_lanes(count), source);
 }

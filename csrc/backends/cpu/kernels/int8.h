@@ -20,7 +20,7 @@ constexpr int whole_groups(int inputs) { return (inputs + kInt8Group - 1) / kInt
 
 // Whole cache lines, since codes are stored a vector at a time. Their number is odd, or all rows would
 // compete for the same places in the cache.
-constexpr int code_stride(int inputs) { return ((inputs + 63) / 64 | 1) * 64; }
+constexpr int code_stride(int inputs) { return (inputs + 63) / 128 * 128 + 64; }
 
 // For a row whose values lie in [low, high], a range that includes 0. Never so small that 1 / step overflows.
 constexpr float code_step(float low, float high) { return std::max((high - low) / kHighestCode, 1e-30f); }

@@ -8,9 +8,8 @@ namespace ardy::cpu::ARDY_SIMD_SET {
 
 // Asks for the weights a few cache lines on.
 ARDY_SIMD_INLINE void prefetch_near(const Half* weights) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer, it could not run past the end of the weights.
-  __builtin_prefetch(
-      reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(weights) + 4 * kCacheLine));
+  const auto address = reinterpret_cast<std::uintptr_t>(weights) + 4 * kCacheLine;  // maybe past their end
+  __builtin_prefetch(reinterpret_cast<const char*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 // Adds one input's products to a tile's sums. `weights` points into the first of the tile's panels.
