@@ -153,7 +153,7 @@ def test_live_measures_are_reported(monkeypatch):
     result = measure(request(live=True, threads=1))
     assert result["live"]["commands"] == samples.FEWEST_SAMPLES
     assert result["timers"]["advance"]["samples"] >= samples.FEWEST_SAMPLES
-    assert f"{result['live']['characters']} played without an underrun" in result_text(result)
+    assert f"{result['live']['characters']} steered on every tick, without an underrun" in result_text(result)
 
 
 def test_random_weights_need_no_download_and_leave_nothing(monkeypatch, tmp_path, capsys):

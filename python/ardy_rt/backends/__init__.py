@@ -54,6 +54,10 @@ def _tensorrt_runner(family: Family, precision: str, gpu: _core.Gpu) -> Runner:
     return TensorRtRunner(tensorrt(target), family.graphs(precision), target)
 
 
+def default_threads(backend: str, most_on_cpu: int) -> int:
+    return min(usable_cores(), _MOST_THREADS_FOR_CUDA if backend == "cuda" else most_on_cpu)
+
+
 def open_model(family: Family, request: BackendRequest) -> _core.Model:
     """On the backend that the request names, which is not `auto`. Never falls back."""
     backend, precision = request.name, request.precision
@@ -66,9 +70,7 @@ def open_model(family: Family, request: BackendRequest) -> _core.Model:
         raise ArdyError(
             f"the {backend} backend computes this model in {' or '.join(offered)}, not {precision!r}"
         )
-    threads = request.threads or min(
-        usable_cores(), _MOST_THREADS_FOR_CUDA if backend == "cuda" else family.most_threads
-    )
+    threads = request.threads or default_threads(backend, family.most_threads)
     if backend == "onnxruntime":
         from ardy_rt.backends.onnxruntime_runner import OnnxRuntimeRunner
 

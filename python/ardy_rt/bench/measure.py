@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from ardy_rt.backends import gpu_backends, usable_cores
+from ardy_rt.backends import default_threads, gpu_backends
 from ardy_rt.backends.availability import probe
 from ardy_rt.bench.machine import peak_memory
 from ardy_rt.bench.offline import distance_from, time_first_frame, time_windows
@@ -41,7 +41,10 @@ class Request:
 
 def measure(request: Request) -> Result:
     family = ReleasedFamily if is_released(request.folder) else CausalFamily
-    threads, seconds = request.threads or min(usable_cores(), family.most_threads), request.seconds
+    threads, seconds = (
+        request.threads or default_threads(request.backend, family.most_threads),
+        request.seconds,
+    )
     start = time.perf_counter()
     model = load(request.folder, backend=request.backend, precision=request.precision, threads=threads)
     # Every figure comes from the backend that this batch gets.
@@ -64,7 +67,7 @@ def measure(request: Request) -> Result:
         play = play_commands(scene, seconds)
         samples |= {"advance": play.advances, "command": play.answers}
         guess = request.batch * scene.window_seconds * len(windows) / sum(windows)
-        characters = largest_passing(lambda count: keeps_up(scene, count, seconds / 5), guess)
+        characters = largest_passing(lambda count: keeps_up(scene, count, seconds / 2), guess)
         live = {"commands": play.commands, "underruns": play.underruns, "characters": characters}
     error = None
     if model.precision != "fp32":

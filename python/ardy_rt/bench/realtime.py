@@ -9,6 +9,7 @@ import numpy as np
 
 from ardy_rt.bench.samples import FEWEST_SAMPLES
 from ardy_rt.bench.scene import Scene
+from ardy_rt.bench.traffic import Traffic
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.crowd import Crowd
@@ -77,11 +78,12 @@ def play_commands(scene: Scene, seconds: float) -> Play:
 
 
 def keeps_up(scene: Scene, count: int, seconds: float) -> bool:
-    """Whether a crowd plays without an underrun for `seconds`, and for long enough to use up its head start."""
+    """Whether a steered crowd plays without an underrun for `seconds`, and long enough to use up its head start."""
     with scene.crowd(realtime=True, count=count) as crowd:
+        traffic, poses = Traffic(scene, crowd), None
         for tick, late in enumerate(_ticks(math.ceil(max(seconds, 3 * scene.window_seconds) / TICK))):
-            crowd.advance(TICK)
-            # Counting asks every member, which is too much work for each tick.
+            traffic.command(tick * TICK)
+            poses = crowd.advance(TICK, poses)
             if late > _LONGEST_LAG or (tick % 30 == 29 and crowd.underruns):
                 return False
         return not crowd.underruns

@@ -29,13 +29,19 @@ class Scene:
     def window_seconds(self) -> float:
         return self.model.window_frames / self.model.fps
 
+    def embeddings(self, texts: list[str]) -> list[Floats]:
+        """Where a text is not stored, a random embedding costs as much as a real one, and needs no encoder."""
+        size = self.model.native.describe()["text_size"]
+        stand_ins = np.random.default_rng(0).standard_normal((len(texts), size), np.float32) / np.float32(
+            size**0.5
+        )
+        stored = map(self.model.prompts.stored, texts)
+        return [other if own is None else own for own, other in zip(stored, stand_ins, strict=True)]
+
     @cached_property
     def prompts(self) -> list[Floats]:
-        """The first, and one to change to. Random embeddings cost as much as real ones, and need no encoder."""
-        size = self.model.native.describe()["text_size"]
-        stand_ins = np.random.default_rng(0).standard_normal((2, size), np.float32) / np.float32(size**0.5)
-        stored = (self.model.prompts.stored(text) for text in ("walk", "jump"))
-        return [other if own is None else own for own, other in zip(stored, stand_ins, strict=True)]
+        """The first, and one to change to."""
+        return self.embeddings(["walk", "jump"])
 
     @cached_property
     def options(self) -> Options:

@@ -52,7 +52,9 @@ def _facts(result: Result) -> list[tuple[str, str]]:
     timers, live, error = result["timers"], result["live"], result["error_against_fp32"]
     facts = [(f"{1e3 * FRAME_BUDGET:g} ms frame budget", _budget(timers["frame"]))]
     if live:
-        facts.append(("Characters in real time", f"{live['characters']} played without an underrun"))
+        facts.append(
+            ("Characters in real time", f"{live['characters']} steered on every tick, without an underrun")
+        )
         lost = live["commands"] - (timers["command"]["samples"] if "command" in timers else 0)
         if lost or live["underruns"]:
             trouble = (
