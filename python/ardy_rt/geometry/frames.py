@@ -14,6 +14,7 @@ from ardy_rt.geometry import quaternions, resampling
 from ardy_rt.geometry.blocks import in_blocks
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 
+_ONES = np.ones(4, np.float32)
 RELAXED_HAND = np.array(_core.RELAXED_HAND, np.float32)
 
 
@@ -70,11 +71,15 @@ class Frames:
         if frames == 0:
             raise ArdyError("a motion needs at least one frame")
         self.rotations = _checked("rotations", rotations, frames, joints, 4)
-        if not np.allclose(np.linalg.norm(self.rotations, axis=-1), 1.0, atol=1e-2):
+        # As a matrix product, since NumPy is slow to sum along a short axis.
+        squares = np.square(self.rotations.reshape(-1, 4)) @ _ONES
+        if not 0.98 < squares.min() <= squares.max() < 1.02:
             raise ArdyError("rotations must be unit quaternions")
         self.contacts: NDArray[np.bool_] = _checked("contacts", contacts, frames, 4) > 0.5
-        relaxed = np.broadcast_to(RELAXED_HAND, (frames, 2, 3))
-        self.hands = relaxed if hands is None else _checked("hands", hands, frames, 2, 3)
+        if hands is None:
+            self.hands = np.broadcast_to(RELAXED_HAND, (frames, 2, 3))
+        else:
+            self.hands = _checked("hands", hands, frames, 2, 3)
 
         if positions is None:
             positions, _ = skeleton.forward_kinematics(self.root_positions, self.rotations)
