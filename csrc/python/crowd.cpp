@@ -191,6 +191,11 @@ void bind_crowd(py::module_& module) {
       .def("time", shared(+[](Crowd& crowd) { return crowd.time(); }))
       .def("windows", shared(+[](Crowd& crowd) { return crowd.windows(); }))
       .def("remove", shared(+[](Crowd& crowd, Member who) { crowd.remove(who); }), member)
+      .def("all_underruns", shared(+[](Crowd& crowd) {
+             std::int64_t sum = 0;
+             for (int index = 0; index < crowd.size(); ++index) sum += crowd.at(index).underruns();
+             return sum;
+           }))
       .def("underruns", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).underruns(); }),
            member)
       .def("set_prompts", shared(+[](Crowd& crowd, Member who, const Cues& cues) {

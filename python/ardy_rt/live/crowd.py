@@ -229,7 +229,7 @@ class Crowd(Sequence[Member]):
     @property
     def underruns(self) -> int:
         """How many times any member's playback has outrun generation."""
-        return self._underruns_of_the_departed + sum(member.underruns for member in self)
+        return self._underruns_of_the_departed + self._native.all_underruns()
 
     @property
     def windows(self) -> int:
