@@ -1,4 +1,7 @@
-"""Mannequins in a viser scene. Both classes take joints' world positions and world rotations (w, x, y, z)."""
+"""Mannequins in a viser scene. Both classes take joints' world positions and world rotations (w, x, y, z).
+
+They are made of rigid parts, because a skinned mesh blanks viser 1.1's page when it reconnects.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,55 +12,46 @@ import viser
 from ardy_rt.geometry.anatomy import rest_positions
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.preview.mannequin import COLOURS, Shape, build_mannequin
-from ardy_rt.preview.mesh import build_mesh
+from ardy_rt.preview.mesh import Mesh, build_mesh
 
 _CROWD_COLOUR = (105, 120, 145)
 # (metres from the camera, share of the triangles)
 _CROWD_DETAIL = ((5.0, 0.25), (12.0, 0.1))
 
 
-class SkinnedFigure:
-    """One mannequin, skinned in the browser. A viser mesh has one colour, so there is a mesh for each."""
+class Figure:
+    """One mannequin in colour."""
 
     def __init__(self, scene: viser.SceneApi, skeleton: Skeleton) -> None:
-        shapes, rest = build_mannequin(skeleton), rest_positions(skeleton)
-        self._bones: list[tuple[int, viser.MeshSkinnedBoneHandle]] = []
+        self._frames: dict[int, viser.FrameHandle] = {}
+        shapes = build_mannequin(skeleton)
         for colour in sorted({shape.colour for shape in shapes}):
-            mesh = build_mesh([shape for shape in shapes if shape.colour == colour])
-            joints, bone_of_vertex = np.unique(mesh.joints, return_inverse=True)
-            skin = scene.add_mesh_skinned(
-                f"/lead/{colour}",
-                mesh.positions,
-                mesh.triangles,
-                bone_wxyzs=np.tile([1.0, 0.0, 0.0, 0.0], (len(joints), 1)),
-                bone_positions=rest[joints],
-                skin_weights=np.eye(len(joints))[bone_of_vertex],
-                color=COLOURS[colour],
-                receive_shadow=False,
-            )
-            self._bones += zip(joints.tolist(), skin.bones, strict=True)
+            for joint, mesh in _parts(skeleton, [shape for shape in shapes if shape.colour == colour]):
+                if joint not in self._frames:
+                    self._frames[joint] = scene.add_frame(f"/lead/{joint}", show_axes=False)
+                scene.add_mesh_simple(
+                    f"/lead/{joint}/{colour}",
+                    mesh.positions,
+                    mesh.triangles,
+                    color=COLOURS[colour],
+                    receive_shadow=False,
+                )
 
     def show(self, positions: Floats, rotations: Floats) -> None:
         """[J, 3] and [J, 4]."""
-        for joint, bone in self._bones:
-            bone.position, bone.wxyz = positions[joint], rotations[joint]
+        for joint, frame in self._frames.items():
+            frame.position, frame.wxyz = positions[joint], rotations[joint]
 
 
 class InstancedFigures:
-    """Any number of mannequins, as one rigid instanced mesh for each joint.
-
-    viser sends two messages for each bone of each skinned mesh. This takes two for each joint of the whole crowd.
-    """
+    """Any number of grey mannequins, for two messages a joint however many they are."""
 
     def __init__(self, scene: viser.SceneApi, skeleton: Skeleton) -> None:
-        rest = rest_positions(skeleton)
-        pieces = [piece for shape in build_mannequin(skeleton) for piece in _rigid_pieces(shape)]
         self._parts: dict[int, viser.BatchedMeshHandle] = {}
-        for joint in sorted({piece.joints[0] for piece in pieces}):
-            mesh = build_mesh([piece for piece in pieces if piece.joints[0] == joint])
+        for joint, mesh in _parts(skeleton, build_mannequin(skeleton)):
             self._parts[joint] = scene.add_batched_meshes_simple(
                 f"/extras/{joint}",
-                mesh.positions - rest[joint],
+                mesh.positions,
                 mesh.triangles,
                 np.array([[1.0, 0.0, 0.0, 0.0]]),
                 np.array([[0.0, -1e6, 0.0]]),  # the browser may show it for a frame before its first pose
@@ -74,6 +68,15 @@ class InstancedFigures:
             if len(positions):
                 part.batched_positions, part.batched_wxyzs = positions[:, joint], rotations[:, joint]
             part.visible = len(positions) > 0
+
+
+def _parts(skeleton: Skeleton, shapes: list[Shape]) -> Iterator[tuple[int, Mesh]]:
+    """A mesh for each joint that carries some of `shapes`, with that joint at its origin."""
+    rest = rest_positions(skeleton)
+    pieces = [piece for shape in shapes for piece in _rigid_pieces(shape)]
+    for joint in sorted({piece.joints[0] for piece in pieces}):
+        own = [piece for piece in pieces if piece.joints[0] == joint]
+        yield joint, build_mesh([replace(piece, centres=piece.centres - rest[joint]) for piece in own])
 
 
 def _rigid_pieces(shape: Shape) -> Iterator[Shape]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import viser
 
-from ardy_rt.demo.figures import InstancedFigures, SkinnedFigure
+from ardy_rt.demo.figures import Figure, InstancedFigures
 from ardy_rt.demo.world import World
 
 _GRID_PERIOD = 5.0  # metres
@@ -31,7 +31,7 @@ class View:
             section_color=(170, 170, 170),
             fade_distance=45,
         )
-        self._lead = SkinnedFigure(server.scene, world.model.skeleton)
+        self._lead = Figure(server.scene, world.model.skeleton)
         self._extras = InstancedFigures(server.scene, world.model.skeleton)
         self._markers: list[viser.CylinderHandle] = []
 
