@@ -87,4 +87,5 @@ def test_a_model_without_actions_takes_any_prompt_as_it_is_and_warns(tmp_path):
         motion = model.generate(text, seed=0)
     assert caught[0].filename == __file__
     assert motion.duration == 5
-    np.testing.assert_array_equal(model.prompts.embed(text), embed_all([text])[0])
+    with pytest.warns(UnfamiliarPromptWarning):
+        np.testing.assert_array_equal(model.prompts.embed(text), embed_all([text])[0])

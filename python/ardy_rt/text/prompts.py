@@ -41,7 +41,7 @@ def check_text(prompt: str) -> None:
 
 
 class Prompts:
-    """Earlier `banks` win. With `familiarity`, a newly encoded prompt that is far from training gives a warning."""
+    """Earlier `banks` win. With `familiarity`, an encoded prompt that is far from training gives a warning."""
 
     def __init__(
         self,
@@ -123,7 +123,14 @@ class Prompts:
     def encode(self, text: str) -> Floats:
         """The encoder's embedding [E] of normalised text."""
         with self._lock:
-            return self._encode(text)
+            embedding = self._encode(text)
+        if self._familiarity and (nearest := self._familiarity.nearest_if_unfamiliar(text, embedding)):
+            known = ", ".join(map(repr, nearest))
+            message = (
+                f"{text!r} is far from anything this model was trained on; the nearest it knows: {known}"
+            )
+            warn(message, UnfamiliarPromptWarning)
+        return embedding
 
     def _encode_anew(self, text: str) -> Floats:
         try:
@@ -132,11 +139,4 @@ class Prompts:
             raise _NoEncoderError(
                 f"{text!r} is not a stored prompt, so it needs the text encoder: {error}"
             ) from error
-        embedding = encode(text)
-        if self._familiarity and (nearest := self._familiarity.nearest_if_unfamiliar(text, embedding)):
-            known = ", ".join(map(repr, nearest))
-            message = (
-                f"{text!r} is far from anything this model was trained on; the nearest it knows: {known}"
-            )
-            warn(message, UnfamiliarPromptWarning)
-        return embedding
+        return encode(text)
