@@ -1,4 +1,4 @@
-"""`ardy-rt demo` as a process: who may connect, how it ends, and a visit in headless Chromium."""
+"""`ardy-rt demo` as a process: who may connect, how it ends, and visits in headless Chromium."""
 
 import http.client
 import io
@@ -18,6 +18,7 @@ import pytest
 from PIL import Image
 
 from ardy_rt import Motion, cli
+from stand_in_hub import encoder_files, stand_in_hub
 
 viser = pytest.importorskip("viser")
 
@@ -37,11 +38,17 @@ ONE_FRAME_A_SECOND = """
 """
 
 
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    with stand_in_hub(tmp_path_factory.mktemp("hub")) as hub:
+        yield hub
+
+
 @contextmanager
-def running_demo(cache):
-    """The process and its port. Its text encoder is out of reach."""
-    command = [sys.executable, "-m", "ardy_rt", "demo", "--port", "0", "--backend", "cpu", "--threads", "1"]
-    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(cache)}
+def running_demo(hub, port=0):
+    """The process and its port."""
+    command = [sys.executable, *f"-m ardy_rt demo --port {port} --backend cpu --threads 1".split()]
+    environment = os.environ | hub.environment
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process, int(re.search(r"http://127\.0\.0\.1:(\d+)", process.stdout.readline())[1])
@@ -50,8 +57,8 @@ def running_demo(cache):
 
 
 @pytest.fixture(scope="module")
-def port(tmp_path_factory):
-    with running_demo(tmp_path_factory.mktemp("hub")) as (_, port):
+def port(hub):
+    with running_demo(hub) as (_, port):
         yield port
 
 
@@ -98,8 +105,8 @@ def test_a_busy_port_is_one_clear_line(capsys):
     )
 
 
-def test_ctrl_c_ends_it_with_a_connection_open(tmp_path):
-    with running_demo(tmp_path) as (process, port), socket.create_connection(("127.0.0.1", port)):
+def test_ctrl_c_ends_it_with_a_connection_open(hub):
+    with running_demo(hub) as (process, port), socket.create_connection(("127.0.0.1", port)):
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == -signal.SIGINT
 
@@ -111,18 +118,38 @@ def page():
         pytest.skip("Chromium is not on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        page = browser.new_page(viewport={"width": 800, "height": 560}, device_scale_factor=0.5)
+        page = browser.new_page(viewport={"width": 1140, "height": 560}, device_scale_factor=0.5)
         page.add_init_script(ONE_FRAME_A_SECOND)
         page.set_default_timeout(1000 * PATIENCE)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error.message))
         yield page
         browser.close()
+    assert errors == []
 
 
 def colours(page):
-    """How many pixels of the scene are the lead's orange, and how many a marker's green."""
-    picture = Image.open(io.BytesIO(page.screenshot(clip={"x": 0, "y": 200, "width": 460, "height": 360})))
+    """How many pixels between the panels are the lead's orange, a marker's green and the crowd's slate."""
+    picture = Image.open(io.BytesIO(page.screenshot(clip={"x": 300, "y": 190, "width": 500, "height": 370})))
     red, green, blue = np.moveaxis(np.array(picture.convert("RGB"), int), -1, 0)
-    return ((red > blue + 60) & (red > green)).sum(), ((green > red + 40) & (green > blue + 10)).sum()
+    return {
+        "lead": ((red > blue + 60) & (red > green)).sum(),
+        "marker": ((green > red + 40) & (green > blue + 10)).sum(),
+        "crowd": ((blue > red + 12) & (blue < red + 40) & (green < red + 15)).sum(),
+    }
+
+
+def sees(page, thing, pixels=1):
+    return any(page.wait_for_timeout(500) or colours(page)[thing] >= pixels for _ in range(ATTEMPTS))
+
+
+def shows(page, role, text, state="visible"):
+    page.get_by_role(role).filter(has_text=text).wait_for(state=state)
+
+
+def enter(page, prompt):
+    page.locator("form").get_by_role("textbox").fill(prompt)
+    page.keyboard.press("Enter")
 
 
 def download(page, extension, folder):
@@ -135,17 +162,9 @@ def download(page, extension, folder):
 
 @pytest.mark.slow
 def test_a_visit(page, port, tmp_path, model):
-    url, requests, errors = f"http://127.0.0.1:{port}/", [], []
+    url, requests = f"http://127.0.0.1:{port}/", []
     page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error.message))
     page.goto(url)
-
-    def shows(role, text):
-        page.get_by_role(role).filter(has_text=text).wait_for()
-
-    def enter(prompt):
-        page.locator("form").get_by_role("textbox").fill(prompt)
-        page.keyboard.press("Enter")
 
     def travelled():
         """(x, z) over the whole of a new download."""
@@ -155,42 +174,82 @@ def test_a_visit(page, port, tmp_path, model):
         return motion.root_positions[-1, ::2] - motion.root_positions[0, ::2]
 
     def click_shows_a_marker():
-        page.mouse.click(30, 260)
+        page.mouse.click(350, 290)
         page.wait_for_timeout(1500)
-        return colours(page)[1] > 0
+        return colours(page)["marker"] > 0
 
-    direction, _, _, crowd = (page.get_by_role("slider").nth(index) for index in range(4))
+    direction, speed, _, crowd = (page.get_by_role("slider").nth(index) for index in range(4))
     steering = page.get_by_role("checkbox", name="Steer")
-    shows("status", re.compile(r"Command to new motion: [\d.]+ ms"))
+    shows(page, "status", re.compile(r"Command to new motion: [\d.]+ ms"))
     crowd.press("Home")
-    shows("status", "Characters: 1,")
+    shows(page, "status", "Characters: 1,")
 
-    markup = "<img src=x> **dance** {1+1}"
-    enter(markup)
-    shows("alert", f"{markup!r} is not a stored prompt, so it needs the text encoder")
-    page.get_by_role("combobox").click()
-    page.get_by_role("option", name="walk slowly").click()
-    shows("status", "Prompt: walk slowly")
+    shows(page, "note", f"{len(model.actions)} of {len(model.actions)} actions")
+    page.get_by_role("textbox").first.fill("SLOW walk")
+    page.get_by_role("button", name="dance", exact=True).wait_for(state="hidden")
+    page.get_by_role("button", name="walk slowly").click()
+    shows(page, "status", "Playing: walk slowly")
 
     direction.press("End")
     steering.and_(page.locator(":checked")).wait_for()
-    orange, green = colours(page)
-    assert orange > 10
-    assert green == 0
+    assert sees(page, "lead", 10)
+    assert colours(page)["marker"] == 0
     assert any(travelled()[1] < -2 for _ in range(ATTEMPTS))
 
-    # To the camera's left is -X, and a click ends the steering.
+    # To the camera's left is -X. A click ends the steering, and a prompt ends the click.
+    speed.press("Home")
     assert any(click_shows_a_marker() for _ in range(ATTEMPTS))
     assert not steering.is_checked()
     assert any(travelled()[0] < -1 for _ in range(ATTEMPTS))
+    enter(page, "sprint")
+    shows(page, "status", "Playing: sprint")
+    speed.press("End")
+    steering.and_(page.locator(":checked")).wait_for()
 
     crowd.press("ArrowRight")
-    shows("status", "Characters: 2,")
+    shows(page, "status", "Characters: 2,")
+    assert any(np.linalg.norm(travelled()) > 30 for _ in range(ATTEMPTS))
+    assert sees(page, "lead", 10)
+    assert sees(page, "crowd", 100)
 
     glb = download(page, ".glb", tmp_path).read_bytes()
     assert struct.unpack_from("<4sII", glb) == (b"glTF", 2, len(glb))
     document = json.loads(glb[20 : 20 + struct.unpack_from("<I", glb, 12)[0]])
-    assert document["animations"][0]["name"] == "walk slowly"
-
-    assert errors == []
+    assert document["animations"][0]["name"] == "sprint"
     assert [request for request in requests if not request.startswith((url, "blob:", "data:"))] == []
+
+
+@pytest.mark.slow
+def test_the_page_says_what_plays_whatever_the_encoder_does_and_outlives_its_server(page, hub, model):
+    with running_demo(hub) as (_, port):
+        page.goto(f"http://127.0.0.1:{port}/")
+        page.get_by_role("slider").last.press("Home")  # no crowd, which is slow to draw in software
+        markup = "<img src=x> **dance** {1+1}"
+        enter(page, markup)
+        shows(page, "alert", re.compile(f"{re.escape(markup)}.* needs the text encoder.* 403"))
+        shows(page, "status", re.compile(r"Playing: walk\s+Command"))
+
+        hub.files = encoder_files({"shimmying": model.actions["dance"].code})
+        enter(page, "shimmying")
+        shows(page, "status", re.compile(r"Playing: walk\s+Waiting for the text encoder: shimmying"))
+        enter(page, "jog")
+        shows(page, "status", re.compile(r"Playing: jog\s+Command"))
+        enter(page, "shimmying")
+        shows(page, "status", re.compile(r"Playing: jog\s+Waiting"))
+        hub.flowing.set()
+        shows(page, "status", re.compile(r"Playing: shimmying \[dance\]\s+Command"))
+
+        for prompt in ("run", "wave"):
+            enter(page, prompt)
+            shows(page, "status", f"Playing: {prompt}")
+            shows(page, "alert", "evaporate", "hidden")
+            enter(page, "evaporate")
+            shows(page, "alert", "no action for 'evaporate'")
+            shows(page, "status", f"Playing: {prompt}")
+
+    with running_demo(hub, port):
+        shows(page, "status", "Playing: walk")
+        page.get_by_role("button", name="jog", exact=True).click()
+        shows(page, "status", "Playing: jog")
+        assert sees(page, "lead", 10)
+        assert sees(page, "crowd", 100)

@@ -12,7 +12,8 @@ from ardy_rt import ArdyError, cli
 from ardy_rt.demo import world as world_module
 from ardy_rt.demo.extras import MOST_EXTRAS
 from ardy_rt.demo.latency import LatencyProbe
-from ardy_rt.demo.world import FPS, FURTHEST_CLICK, World, example_prompts, floor_point
+from ardy_rt.demo.prompting import action_prompts
+from ardy_rt.demo.world import FPS, FURTHEST_CLICK, World, floor_point
 
 
 @pytest.fixture
@@ -52,6 +53,18 @@ def test_the_lead_walks_through_the_waypoints_and_waits_for_a_new_prompt(world):
     assert np.linalg.norm(velocity(world)) > 0.5
 
 
+def test_a_new_speed_hurries_to_the_same_waypoints_and_a_new_prompt_drops_them(world):
+    world.walk_to((0, 14), 0.8)
+    world.walk_to((9, 14), 0.8, after_the_others=True)
+    play(world, 1)
+    world.change_pace(2.5)
+    np.testing.assert_allclose([each.position for each in world.waypoints], [(0, 14), (9, 14)], atol=1e-4)
+    assert 2 < velocity(world)[1] < 3
+    world.set_prompt("stand still")
+    assert world.waypoints == []
+    assert np.linalg.norm(velocity(world)) < 0.4
+
+
 def test_a_click_on_the_horizon_at_no_speed_is_still_a_walk(world):
     world.walk_to((1e12, 0), 0.0)
     np.testing.assert_allclose(world.waypoints[0].position, (FURTHEST_CLICK, 0), atol=0.1)
@@ -88,11 +101,19 @@ def test_the_crowd_grows_one_a_frame_to_its_limit_and_shrinks_at_once(world):
         assert len(world.extra_poses) == size
 
 
-def test_the_crowd_keeps_up_with_a_walking_lead(world):
-    world.extras.wanted = 3
-    world.steer(0, 1.2, None)
-    play(world, 40)
-    assert np.linalg.norm(world.extra_poses.positions[:, 0, ::2] - world.focus, axis=-1).max() < 15
+def test_the_focus_and_the_crowd_keep_up_with_the_lead_and_leave_it_room(world):
+    world.extras.wanted = 4
+    for prompt, direction, speed in [
+        ("sprint", 0, 4),
+        ("run", 3, 3),
+        ("stand still", 0, 0),
+        ("walk", 1, 1.2),
+    ]:
+        world.set_prompt(prompt)
+        world.steer(direction, speed, None)
+        assert np.linalg.norm(play(world, 8) - world.focus) < 1
+        distances = np.linalg.norm(world.extra_poses.positions[:, 0, ::2] - world.focus, axis=-1)
+        assert 1 < distances.min() < distances.max() < world.extras.radius + 1
 
 
 def test_the_recording_is_the_latest_motion_and_bounded(model, monkeypatch):
@@ -106,10 +127,10 @@ def test_the_recording_is_the_latest_motion_and_bounded(model, monkeypatch):
         np.testing.assert_allclose(motion.positions[-1] + (x, 0, z), world.pose.positions, atol=1e-3)
 
 
-def test_the_examples_need_no_text_encoder(model):
-    examples = example_prompts(model)
-    assert "walk" in examples
-    assert all(model.prompts.stored(example) is not None for example in examples)
+def test_the_listed_actions_play_without_the_text_encoder(model):
+    prompts = action_prompts(model)
+    assert prompts.keys() == model.actions.keys()
+    assert all(model.prompts.stored_plan(prompt).names == [name] for name, prompt in prompts.items())
 
 
 def test_the_probe_measures_a_latency(model):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.loading import load
 from ardy_rt.model import Model
-from ardy_rt.text.actions import Action
+from ardy_rt.text.actions import Action, has_words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,10 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not text:
         _print_table(model.actions.values())
         return
-    words = text.lower().split()
-    found = [
-        own for own in model.actions.values() if all(word in f"{own.name} {own.prompt}" for word in words)
-    ]
+    found = [own for own in model.actions.values() if has_words(own.name, own.prompt, text)]
     try:
         names = model.understand(text)
     except UnknownPromptError as error:

@@ -1,1 +1,1 @@
-"""The page that `ardy-rt demo` serves. `world`, `extras` and `latency` hold its logic and need no viser."""
+"""The page that `ardy-rt demo` serves. `world`, `extras`, `prompting` and `latency` need no viser."""

@@ -10,6 +10,7 @@ from ardy_rt.demo.panel import Panel
 from ardy_rt.demo.server import LoopbackServer
 from ardy_rt.demo.view import View
 from ardy_rt.demo.world import FPS, World
+from ardy_rt.errors import UnfamiliarPromptWarning
 
 _FIRST_CROWD = 5
 _STATUS_FRAMES = FPS // 2
@@ -24,6 +25,7 @@ def play(world: World, server: LoopbackServer) -> None:
     with closing(LatencyProbe(world.model)) as probe, warnings.catch_warnings():
         warnings.showwarning = panel.warn
         warnings.filterwarnings("always", category=RuntimeWarning, module="ardy_rt")
+        warnings.simplefilter("always", UnfamiliarPromptWarning)
         print(f"Open {server.url} in a browser. Ctrl-C stops the demo.", flush=True)
         due, busy = time.perf_counter(), 0.0
         for frame in itertools.count(1):

@@ -12,10 +12,12 @@ from typing import Any
 import viser
 
 from ardy_rt.demo.extras import MOST_EXTRAS
-from ardy_rt.demo.world import RECORDED_SECONDS, World, example_prompts, floor_point
+from ardy_rt.demo.prompting import PromptReader, action_prompts
+from ardy_rt.demo.world import RECORDED_SECONDS, World, floor_point
 from ardy_rt.errors import ArdyError
+from ardy_rt.text.actions import has_words
 
-_NO_EXAMPLE = "Pick one"
+_ACTIONS_WIDTH = 260  # pixels
 _TEXT_STYLE = "padding: 0 0.75em 0.5em; font-size: 0.8em; white-space: pre-wrap; overflow-wrap: anywhere"
 
 
@@ -31,8 +33,11 @@ class Panel:
     def __init__(self, server: viser.ViserServer, world: World) -> None:
         self._world = world
         self._orders: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self._reader = PromptReader(world.model)
+        self._understood: tuple[str, list[str]] = ("", [])
         gui = server.gui
         gui.configure_theme(show_logo=False, show_share_button=False)
+        gui.main_panel.dock_right()  # a floating panel would hide part of the scene
         self._status = gui.add_html("")
         self._add_prompting(gui)
         self._add_steering(gui)
@@ -40,6 +45,7 @@ class Panel:
         crowd.on_update(self._queued(lambda _: self._resize_crowd(crowd.value)))
         downloads = gui.add_button_group(f"Last {RECORDED_SECONDS} s", ("Download .glb", "Download .bvh"))
         downloads.on_click(self._download)
+        self._add_actions(gui)
         server.scene.on_click()(self._queued(self._walk_to))
         server.scene.on_click(modifier="shift")(self._queued(self._walk_to))
 
@@ -47,9 +53,21 @@ class Panel:
         with gui.add_form(None) as form:
             self._prompt = gui.add_text("Prompt", self._world.prompt, hint="Press Enter to play it")
         form.on_submit(self._queued(lambda _: self._set_prompt(self._prompt.value)))
-        examples = gui.add_dropdown("Examples", [_NO_EXAMPLE, *example_prompts(self._world.model)])
-        examples.on_update(self._queued(self._play_example))
         self._notice = gui.add_html("")
+
+    def _add_actions(self, gui: viser.GuiApi) -> None:
+        self._actions: dict[str, viser.GuiButtonHandle] = {}
+        panel = gui.add_panel()
+        with panel.add_tab("Actions"):
+            search = gui.add_text("Search", "")
+            self._found = gui.add_html("")
+            for name, prompt in sorted(action_prompts(self._world.model).items(), key=lambda each: each[1]):
+                self._actions[name] = gui.add_button(prompt, color="gray")
+                self._actions[name].on_click(self._queued(self._play_action))
+        panel.dock_left()
+        panel.set_width(_ACTIONS_WIDTH)
+        search.on_update(self._queued(lambda _: self._search(search.value)))
+        self._search("")
 
     def _add_steering(self, gui: viser.GuiApi) -> None:
         with gui.add_folder("Movement"):
@@ -72,9 +90,9 @@ class Panel:
 
     def obey(self) -> None:
         """Carries out what visitors have asked for since the last call."""
-        for _ in range(self._orders.qsize()):
+        for order in [*(self._orders.get() for _ in range(self._orders.qsize())), self._play_what_is_read]:
             try:
-                self._orders.get()()
+                order()
             except ArdyError as error:
                 self._show_notice(str(error))
 
@@ -85,8 +103,11 @@ class Panel:
     def show_status(self, latency: float | None, frame_cost: float) -> None:
         """Both are in seconds."""
         world = self._world
+        text, names = self._understood
+        is_news = names and text == world.prompt and names != [text.replace(" ", "_")]
         lines = (
-            f"Prompt: {world.prompt or '(none)'}",
+            f"Playing: {world.prompt or '(no prompt)'}" + (f" [{', then '.join(names)}]" if is_news else ""),
+            *([f"Waiting for the text encoder: {self._reader.waiting}"] if self._reader.waiting else []),
             f"Command to new motion: {'...' if latency is None else f'{1e3 * latency:.1f} ms'}",
             f"Playing and sending a frame: {1e3 * frame_cost:.1f} ms",
             f"Characters: {1 + len(world.extra_poses)}, underruns: {world.underruns}, on {world.model.backend}",
@@ -98,22 +119,33 @@ class Panel:
 
     def _set_prompt(self, text: str) -> None:
         self._show_notice("")
-        self._world.set_prompt(text)
+        self._reader.ask(text)
 
-    def _play_example(self, event: viser.GuiEvent[Any]) -> None:
-        text = event.target.value
-        if text != _NO_EXAMPLE:
-            _assign(event.target, _NO_EXAMPLE)  # so that the same one can be picked again
-            _assign(self._prompt, text)
-            self._set_prompt(text)
+    def _play_what_is_read(self) -> None:
+        if answer := self._reader.answer():
+            self._understood = answer
+            self._world.set_prompt(answer[0])
+
+    def _play_action(self, event: viser.GuiEvent[Any]) -> None:
+        _assign(self._prompt, event.target.label)
+        self._set_prompt(event.target.label)
+
+    def _search(self, words: str) -> None:
+        for name, button in self._actions.items():
+            button.visible = has_words(name, button.label, words)
+        found = sum(button.visible for button in self._actions.values())
+        self._found.content = _plain(f"{found} of {len(self._actions)} actions", "note")
 
     def _resize_crowd(self, size: int) -> None:
         self._world.extras.wanted = min(max(size, 0), MOST_EXTRAS)
 
     def _steer(self, event: viser.GuiEvent[Any]) -> None:
+        if event.target is self._speed and self._world.waypoints:
+            self._world.change_pace(self._speed.value)
+            return
         if event.target is self._facing:
             _assign(self._face_ahead, False)
-        if event.target in (self._direction, self._facing):
+        if event.target in (self._direction, self._speed, self._facing):
             _assign(self._steering, True)
         if self._steering.value:
             facing = None if self._face_ahead.value else math.radians(self._facing.value)

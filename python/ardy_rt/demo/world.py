@@ -11,7 +11,6 @@ from ardy_rt.constraints import Waypoint
 from ardy_rt.demo.extras import Extras
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.model import Model
-from ardy_rt.models.folder import DEFAULT_MODEL, ModelFolder
 from ardy_rt.motion import Motion
 
 FPS = 30
@@ -21,15 +20,7 @@ FURTHEST_CLICK = 30.0  # metres
 
 _SLOWEST_APPROACH = 0.5  # m/s
 _TURNING_SECONDS = 0.7
-_FOCUS_HALF_LIFE = 0.4  # seconds
-
-
-def example_prompts(model: Model) -> list[str]:
-    """One for each action. A model without actions gets the default model's: those that it has stored, if any."""
-    if model.actions:
-        return [action.prompt for action in model.actions.values()]
-    topics = [topic for topic in ModelFolder(DEFAULT_MODEL).topics if "while" not in topic]
-    return [topic for topic in topics if model.prompts.stored(topic) is not None] or topics
+_FOCUS_HALF_LIFE = 0.12  # seconds. It smooths the hips' sway, and leaves a sprinter 0.7 m ahead
 
 
 def floor_point(origin: ArrayLike, direction: ArrayLike) -> Doubles | None:
@@ -49,7 +40,8 @@ class World:
         self.waypoints: list[Waypoint] = []
         self.focus = np.zeros(2)
         self.pose = self.lead.advance(0)
-        self.extra_poses = self.extras.advance(0, self.focus)
+        self._velocity = np.zeros(2)  # the focus's
+        self.extra_poses = self.extras.advance(0, self.focus, self._velocity)
         self._steered = False
         self._recent = deque([self.pose], RECORDED_SECONDS * FPS)
 
@@ -58,8 +50,11 @@ class World:
         self.pose = self.lead.advance(1 / FPS)
         self._recent.append(self.pose)
         self.waypoints = [waypoint for waypoint in self.waypoints if waypoint.time > self.lead.time]
-        self.focus += (self.pose.positions[0, ::2] - self.focus) * (1 - 0.5 ** (1 / FPS / _FOCUS_HALF_LIFE))
-        self.extra_poses = self.extras.advance(1 / FPS, self.focus)
+        share = 1 - 0.5 ** (1 / FPS / _FOCUS_HALF_LIFE)
+        move = (self.pose.positions[0, ::2] - self.focus) * share
+        self.focus += move
+        self._velocity += (move * FPS - self._velocity) * share
+        self.extra_poses = self.extras.advance(1 / FPS, self.focus, self._velocity)
 
     @property
     def underruns(self) -> int:
@@ -70,9 +65,10 @@ class World:
         return self.lead.text
 
     def set_prompt(self, text: str) -> None:
-        """Also frees a lead who has stopped at a waypoint."""
+        """Takes over from waypoints, but not from the steering."""
         self.lead.set_prompt(text)
-        if not (self._steered or self.waypoints):
+        self._drop_waypoints()
+        if not self._steered:
             self.lead.steer(None)
 
     def steer(self, direction: float, speed: float, facing: float | None) -> None:
@@ -100,6 +96,11 @@ class World:
         self.lead.steer((0, 0))  # takes over after the last waypoint
         self._steered = False
         self.waypoints.append(waypoint)
+
+    def change_pace(self, speed: float) -> None:
+        """Goes on to the same waypoints, at about `speed` m/s."""
+        for index, waypoint in enumerate(self.waypoints.copy()):
+            self.walk_to(waypoint.position, speed, after_the_others=index > 0)
 
     def _drop_waypoints(self) -> None:
         self.lead.clear()

@@ -27,6 +27,11 @@ def hand_shapes(text: str) -> tuple[str, str]:
     return shapes[0], shapes[-1]
 
 
+def has_words(name: str, prompt: str, words: str) -> bool:
+    """Whether a search for `words` finds the action with this name and prompt."""
+    return all(word in f"{name} {prompt}".lower() for word in words.lower().split())
+
+
 @dataclass(frozen=True)
 class Action:
     """One of `Model.actions`."""
