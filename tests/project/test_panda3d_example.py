@@ -1,4 +1,4 @@
-"""Plays examples/panda3d_crowd.py offscreen. Everything is read back from Panda3D's own joints and skin."""
+"""Plays examples/panda3d_game.py offscreen. Everything is read back from Panda3D's own joints and skin."""
 
 import importlib
 from pathlib import Path
@@ -23,7 +23,7 @@ def example():
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(__file__).parents[2] / "examples")
-        return importlib.import_module("panda3d_crowd")
+        return importlib.import_module("panda3d_game")
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """A character driven by keys and typed prompts, among a wandering crowd.
 
 pip install panda3d
-python examples/panda3d_crowd.py [--model FOLDER] [--crowd N]
+python examples/panda3d_game.py [--model FOLDER] [--crowd N]
 """
 
 import argparse
