@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "animation/local_pose.h"
+
 namespace ardy {
 namespace {
 
@@ -50,13 +52,6 @@ Placement about(const Ground& pivot, double turn, const Ground& shift = Ground::
   return {pivot + shift - turned(pivot, turn), turn};
 }
 
-Ground ground_of_joint(const Skeleton& skeleton, const Pose& pose, int joint) {
-  Vec3 offset = Vec3::Zero();
-  for (; joint > 0; joint = skeleton.parent(joint))
-    offset += pose.world[skeleton.parent(joint)] * skeleton.offset(joint);
-  return ground_of(pose.root + offset.cast<double>());
-}
-
 }  // namespace
 
 Anchor::Anchor(double heading, bool has_past) : heading_(heading) {
@@ -74,7 +69,7 @@ void Anchor::apply(const Figure& figure, int fps, const Course& course, Placemen
   }
   Feet feet{.contacts = pose.contacts};
   for (int foot = 0; foot < kContacts; ++foot)
-    feet.places[foot] = drift(ground_of_joint(figure.skeleton, pose, figure.feet[foot]));
+    feet.places[foot] = drift(ground_of(joint_place(figure.skeleton, pose, figure.feet[foot])));
   if (!std::exchange(has_feet_, true)) feet_ = feet;
   if (course.kind != course_.kind || course.action != course_.action) begin(course);
   course_ = course;

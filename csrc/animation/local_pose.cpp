@@ -2,6 +2,13 @@
 
 namespace ardy {
 
+Place joint_place(const Skeleton& skeleton, const Pose& pose, int joint) {
+  Vec3 offset = Vec3::Zero();
+  for (; joint > 0; joint = skeleton.parent(joint))
+    offset += pose.world[skeleton.parent(joint)] * skeleton.offset(joint);
+  return pose.root + offset.cast<double>();
+}
+
 void write_positions(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions, double scale) {
   skeleton.positions_from_world(Vec3::Zero(), pose.world, positions);
   // Rounded once, so that errors do not add up along a limb far from the origin.

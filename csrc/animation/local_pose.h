@@ -5,6 +5,9 @@
 
 namespace ardy {
 
+// One joint's position in world space.
+Place joint_place(const Skeleton& skeleton, const Pose& pose, int joint);
+
 // Each joint's position in world space, where everything is `scale` times as large.
 void write_positions(const Skeleton& skeleton, const Pose& pose, std::span<Vec3> positions, double scale = 1);
 

@@ -88,6 +88,10 @@ ardy_status ardy_set_prompts(ardy_crowd* crowd, const ardy_member* members, cons
   });
 }
 
+ardy_status ardy_play(ardy_crowd* crowd, ardy_member member, const char* action) {
+  return guarded([&] { crowd_of(crowd).play(member, crowd->loaded->embedding_of(action)); });
+}
+
 ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velocity, const double* facing) {
   return guarded([&] {
     if (velocity == nullptr && facing != nullptr) fail("a facing needs a velocity; (0, 0) turns on the spot");

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "animation/cleanup.h"
 #include "base/error.h"
-#include "diffusion/frame_ring.h"
+#include "diffusion/performer.h"
 
 namespace ardy {
 namespace {
@@ -17,6 +18,7 @@ struct Sample {
         routed(asked),
         window(info.window_frames(), Pose(info.figure.skeleton.size())),
         made(info.window_frames() + Cleanup::kLookAhead + 2, info.figure.skeleton.size()),
+        performer(info, script.prompts, script.route_start().heading, asked),
         cleanup(info.figure),
         world(std::move(its_world)),
         finished(info.figure.skeleton.size()) {}
@@ -25,6 +27,11 @@ struct Sample {
   ConstraintSet routed;
   std::vector<Pose> window;
   FrameRing made;
+  Frame end = 0;   // of `made`
+  Frame sent = 0;  // frames
+  size_t windows = 0;
+  int kept = 0;  // tokens of the window in progress
+  Performer performer;
   Cleanup cleanup;
   HandEasing hands;
   WorldFit world;
@@ -32,7 +39,7 @@ struct Sample {
   PromptStick stick;
 };
 
-std::vector<WindowPrompt> plan_windows(const ModelInfo& info, const Script& script, Frame frames) {
+void check_windows(const ModelInfo& info, const Script& script, Frame frames) {
   for (const TimedText& prompt : script.prompts) {
     const double first = token_of(info, prompt) * info.frames_per_token;
     if (!prompt.embedding.empty() && first >= static_cast<double>(frames)) {
@@ -40,15 +47,13 @@ std::vector<WindowPrompt> plan_windows(const ModelInfo& info, const Script& scri
            " s, and the clip ends at ", static_cast<double>(frames) / info.fps, " s");
     }
   }
-  std::vector<WindowPrompt> windows;
-  for (std::int64_t token = 0; token * info.frames_per_token < frames; token += windows.back().kept) {
-    windows.push_back(window_prompt(info, script.prompts, token));
-  }
-  if (!script.noise.empty() && script.noise_of(info, windows.size() - 1).empty()) {
-    fail("this clip needs noise for ", windows.size(), " windows, but was given ",
+  size_t windows = 0;
+  for (std::int64_t token = 0; token * info.frames_per_token < frames; ++windows)
+    token += window_prompt(info, script.prompts, token).kept;
+  if (!script.noise.empty() && script.noise_of(info, windows - 1).empty()) {
+    fail("this clip needs noise for ", windows, " windows, but was given ",
          script.noise.size() / info.window_tokens / info.token_size);
   }
-  return windows;
 }
 
 // What all samples share.
@@ -57,10 +62,57 @@ struct Job {
   const Script& script;
   ConstraintSet constraints;
   WorldFit world;
-  std::vector<WindowPrompt> windows;
   Frame frames;
   const FrameSink& sink;
+  std::vector<std::vector<Event>>& events;  // by sample
 };
+
+WindowRequest prepare(const Job& job, Sample& sample, int character) {
+  const ModelInfo& info = job.model.info();
+  const Script& script = job.script;
+  const std::int64_t token = sample.end / info.frames_per_token;
+  WindowPrompt prompt = window_prompt(info, script.prompts, token);
+  const Takeover* shot = sample.performer.takeovers().overrule(info, token, prompt);
+  sample.kept = prompt.kept;
+  const RouteStart at = sample.end == 0 ? script.route_start() : sample.made.route_start(sample.end);
+  Steering carried;
+  std::span<const Steering> steering = sample.stick.steering(prompt.speed, at);
+  if (shot != nullptr) steering = shot->steering(info, steering, carried);
+  const Lead lead =
+      sample.router.plan(sample.end, at, steering, Script::goes_forward(info, prompt.text), sample.routed);
+  return {character,      prompt.text,
+          &sample.routed, script.noise_of(info, sample.windows++),
+          sample.window,  script.course(info, prompt.text, lead),
+          prompt.insists};
+}
+
+// Sends the next frame. If it begins or ends a one-shot, what was made after that is dropped.
+void send_frame(const Job& job, Sample& sample, int number) {
+  const ModelInfo& info = job.model.info();
+  const Frame frame = sample.sent++;
+  Performer& performer = sample.performer;
+  const Takeovers before = performer.takeovers();
+  if (frame % info.frames_per_token == 0)
+    performer.set_prompt(window_prompt(info, job.script.prompts, frame / info.frames_per_token).text);
+  performer.watch(sample.made, frame, sample.end, static_cast<double>(frame) / info.fps, job.events[number]);
+  sample.finished = sample.made[frame];
+  performer.lay_over(sample.finished);
+  if (job.script.cleans_up(info)) {
+    const auto moment = Cleanup::next_moment(job.constraints, frame);
+    sample.cleanup.apply(job.constraints, frame,
+                         moment && *moment < sample.end ? &sample.made[*moment] : nullptr, sample.finished);
+  }
+  sample.hands.apply(sample.finished.hands, info.fps);
+  if (!sample.world.is_idle())
+    sample.world.apply(job.constraints, frame, sample.made.outlook(frame, sample.end, {}), sample.finished);
+  job.sink(number, frame, sample.finished);
+
+  const std::int64_t token = performer.token_from(sample.sent);
+  performer.begin(sample.sent, token, job.constraints);
+  if (const auto changed =
+          before.difference(performer.takeovers(), token, sample.end / info.frames_per_token))
+    sample.end = *changed * info.frames_per_token;
+}
 
 // Makes `count` samples from `first_sample` on. After each window, it goes on if `report(new_frames)`.
 void generate_batch(const Job& job, Generator& generator, int first_sample, int count,
@@ -68,50 +120,39 @@ void generate_batch(const Job& job, Generator& generator, int first_sample, int 
   const ModelInfo& info = job.model.info();
   const Script& script = job.script;
   std::vector<Sample> batch(count, Sample(info, script, job.constraints, job.world));
-  std::vector<WindowRequest> requests(count);
+  std::vector<int> unfinished(count);
+  std::iota(unfinished.begin(), unfinished.end(), 0);
+  std::vector<WindowRequest> requests;
   for (int character = 0; character < count; ++character) {
     Start start = script.start();
     start.seed += first_sample + character;
     start.end = job.frames;
     generator.start(character, start);
   }
-  Frame made = 0;
-  Frame sent = 0;
-  for (size_t index = 0; index < job.windows.size(); ++index) {
-    const WindowPrompt& prompt = job.windows[index];
-    job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
-      Sample& sample = batch[character];
-      const RouteStart at = made == 0 ? script.route_start() : sample.made.route_start(made);
-      const Lead lead = sample.router.plan(made, at, sample.stick.steering(prompt.speed, at),
-                                           Script::goes_forward(info, prompt.text), sample.routed);
-      requests[character] = {character,      prompt.text,
-                             &sample.routed, script.noise_of(info, index),
-                             sample.window,  script.course(info, prompt.text, lead)};
+  while (!unfinished.empty()) {
+    const auto rows = static_cast<int>(unfinished.size());
+    requests.resize(rows);
+    job.model.pool().for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
+      requests[row] = prepare(job, batch[unfinished[row]], unfinished[row]);
     });
     generator.generate(requests);
-    const Frame first = made;
-    made += Frame{prompt.kept} * info.frames_per_token;
-    const Frame ready = made >= job.frames ? job.frames : std::max(sent, made - Cleanup::kLookAhead);
-    job.model.pool().for_each(count, kWindowsPerTask, [&](int character, int /*worker*/) {
+    std::atomic<Frame> sent = 0;
+    job.model.pool().for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
+      const int character = unfinished[row];
       Sample& sample = batch[character];
-      if (prompt.kept < info.window_tokens) generator.rewind(character, made / info.frames_per_token);
-      shape_hands(info, requests[character]);
-      sample.made.write(first, std::span(sample.window).first(made - first));
-      for (Frame frame = sent; frame < ready; ++frame) {
-        sample.finished = sample.made[frame];
-        if (script.cleans_up(info)) {
-          const auto moment = Cleanup::next_moment(job.constraints, frame);
-          sample.cleanup.apply(job.constraints, frame,
-                               moment && *moment < made ? &sample.made[*moment] : nullptr, sample.finished);
-        }
-        sample.hands.apply(sample.finished.hands, info.fps);
-        if (!sample.world.is_idle())
-          sample.world.apply(job.constraints, frame, sample.made.outlook(frame, made, {}), sample.finished);
-        job.sink(first_sample + character, frame, sample.finished);
-      }
+      const Frame generated = sample.end + info.window_frames();
+      const Frame kept = Frame{sample.kept} * info.frames_per_token;
+      shape_hands(info, requests[row]);
+      sample.made.write(sample.end, std::span(sample.window).first(kept));
+      sample.end += kept;
+      const Frame first = sample.sent;
+      while (sample.sent < (sample.end >= job.frames ? job.frames : sample.end - Cleanup::kLookAhead))
+        send_frame(job, sample, first_sample + character);
+      if (sample.end < generated) generator.rewind(character, sample.end / info.frames_per_token);
+      sent += sample.sent - first;
     });
-    if (!report((ready - sent) * count)) return;
-    sent = ready;
+    if (!report(sent)) return;
+    std::erase_if(unfinished, [&](int character) { return batch[character].sent == job.frames; });
   }
 }
 
@@ -119,16 +160,20 @@ int rounded_up(int dividend, int divisor) { return (dividend + divisor - 1) / di
 
 }  // namespace
 
-void generate_clips(const Model& model, const SamplingOptions& sampling, const Script& script, Frame frames,
-                    int samples, const FrameSink& sink, const ClipProgress& progress) {
+std::vector<std::vector<Event>> generate_clips(const Model& model, const SamplingOptions& sampling,
+                                               const Script& script, Frame frames, int samples,
+                                               const FrameSink& sink, const ClipProgress& progress) {
   const ModelInfo& info = model.info();
   script.check(info);
   ConstraintSet constraints(info.figure.skeleton.size(), info.fps);
   for (const Constraint& constraint : script.constraints) constraints.check(constraint);
   WorldFit world = script.world_fit(info);
   for (Constraint& constraint : world.take(script.constraints, 0)) constraints.add(std::move(constraint));
-  const Job job{model,  script, std::move(constraints), std::move(world), plan_windows(info, script, frames),
-                frames, sink};
+  check_windows(info, script, frames);
+  std::vector<std::vector<Event>> events(samples);
+  const Job job{model, script, std::move(constraints), std::move(world), frames, sink, events};
+  // A one-shot takes back what was made ahead of the frame that shows its climax.
+  const int ahead = plays_of(script.prompts).empty() ? 0 : Cleanup::kLookAhead / info.frames_per_token + 1;
 
   // A few samples go in one batch, whose work the threads share. Many go in equal batches, a lane's on its
   // own thread.
@@ -149,8 +194,10 @@ void generate_clips(const Model& model, const SamplingOptions& sampling, const S
       std::unique_ptr<Generator> generator;
       for (int first = 0; !abandoned && (first = next_sample.fetch_add(size)) < samples;) {
         if (!generator) {
-          generator = model.generator(
-              {.sampling = sampling, .characters = size, .batch = size, .rewind_tokens = info.window_tokens});
+          generator = model.generator({.sampling = sampling,
+                                       .characters = size,
+                                       .batch = size,
+                                       .rewind_tokens = info.window_tokens + ahead});
         }
         generate_batch(job, *generator, first, std::min(size, samples - first), report);
       }
@@ -159,6 +206,7 @@ void generate_clips(const Model& model, const SamplingOptions& sampling, const S
       throw;
     }
   });
+  return events;
 }
 
 }  // namespace ardy

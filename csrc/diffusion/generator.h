@@ -68,6 +68,7 @@ struct WindowRequest {
   std::span<const float> noise;  // [window_tokens, token_size], or empty to draw it from the seed
   std::span<Pose> frames;        // receives the window
   Course course = {};            // for families that anchor their root
+  bool insists = false;          // on its text, with at least kOneShotGuidance
 };
 
 // The autoregressive state of some characters, and the loop that extends it. For one thread at a time.

@@ -43,6 +43,14 @@ WindowPrompt window_prompt(const ModelInfo& info, const Timeline& timeline, std:
   return window;
 }
 
+std::vector<Play> plays_of(const Timeline& timeline) {
+  std::vector<Play> plays;
+  for (const TimedText& prompt : timeline) {
+    for (const Play& play : prompt.plays) plays.push_back({prompt.seconds, play.action, play.speed});
+  }
+  return plays;
+}
+
 void check_timeline(const ModelInfo& info, const Timeline& timeline) {
   const TimedText* before = nullptr;
   for (const TimedText& prompt : timeline) {

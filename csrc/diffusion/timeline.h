@@ -7,10 +7,21 @@
 
 namespace ardy {
 
+// A one-shot that is asked for.
+struct Play {
+  double seconds = 0;
+  int action = -1;
+  // A sentence says at how many m/s. Otherwise the character goes on as it does.
+  std::optional<double> speed = std::nullopt;
+
+  bool operator==(const Play&) const = default;
+};
+
 struct TimedText {
   double seconds = 0;
   std::vector<float> embedding;  // empty for no prompt
   double speed = 0;              // m/s at which a path carries the character ahead, unless it is steered
+  std::vector<Play> plays = {};  // in order, before the prompt shows; they have its time
 
   bool operator==(const TimedText&) const = default;
 };
@@ -23,6 +34,7 @@ struct WindowPrompt {
   std::span<const float> text;
   int kept;
   double speed = 0;
+  bool insists = false;
 };
 
 // The stick that a prompt with a speed holds for one character. It keeps to the line on which it set out.
@@ -40,6 +52,8 @@ class PromptStick {
 double token_of(const ModelInfo& info, const TimedText& prompt);
 
 WindowPrompt window_prompt(const ModelInfo& info, const Timeline& timeline, std::int64_t token);
+
+std::vector<Play> plays_of(const Timeline& timeline);
 
 void check_timeline(const ModelInfo& info, const Timeline& timeline);
 

@@ -9,6 +9,7 @@
 #include "animation/placement.h"
 #include "diffusion/frame_ring.h"
 #include "diffusion/script.h"
+#include "diffusion/takeover.h"
 #include "live/stick.h"
 
 namespace ardy {
@@ -61,8 +62,9 @@ struct Channel {
 
   const Script script;  // its noise has a spare window at the end, which a replan's last window reaches into
   TripleBuffer<Plan> plans;
-  std::atomic<Frame> playhead = 0;  // the next frame that the player will take
-  std::atomic<double> clock = 0;    // the time of frame 0, which underruns put back
+  TripleBuffer<Takeovers> takeovers{Takeovers{}};  // from the player, which must not wait to give them
+  std::atomic<Frame> playhead = 0;                 // the next frame that the player will take
+  std::atomic<double> clock = 0;                   // the time of frame 0, which underruns put back
   std::atomic<bool> gone = false;
 
   // Commands hold this briefly. Playing never takes it.

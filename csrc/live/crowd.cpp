@@ -132,6 +132,7 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
     constraints.set_clock(time_);
     WorldFit world = script.world_fit(info());
     extend(constraints, world, std::exchange(script.constraints, {}));
+    Performer performer(info(), script.prompts, script.route_start().heading, constraints);
     Timeline timeline = std::exchange(script.prompts, {});
     const auto later = std::ranges::upper_bound(timeline, 0.0, {}, &TimedText::seconds);
     auto first = std::make_shared<const Timeline>(timeline.begin(), later);
@@ -141,11 +142,13 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
     script.noise.insert(script.noise.end(), spare.begin(), spare.end());
     auto channel = std::make_shared<Channel>(std::move(script), planner_.empty_plan());
     channel->clock = time_;
+    channel->takeovers.draft() = performer.takeovers();
+    channel->takeovers.publish();
     channel->orders.revision = 1;
     channel->orders.prompts = std::move(first);
     channel->orders.constraints = std::make_shared<const ConstraintSet>(constraints);
-    arrival.newcomers.push_back(
-        {std::move(channel), std::move(timeline), std::move(constraints), std::move(world), Body()});
+    arrival.newcomers.push_back({std::move(channel), std::move(timeline), std::move(constraints),
+                                 std::move(world), std::move(performer), Body()});
   }
   for (size_t index = 0; index < bodies.size(); ++index) arrival.newcomers[index].body = bodies[index];
   {
@@ -176,12 +179,12 @@ bool Crowd::await(const Arrival& arrival) {
 
 Crowd::Member Crowd::admit(Arrival& arrival) {
   const Member first = next_member_;
-  for (auto& [channel, timeline, constraints, world, body] : arrival.newcomers) {
+  for (auto& [channel, timeline, constraints, world, performer, body] : arrival.newcomers) {
     // The crowd may have played on since the invitation.
     const bool late = channel->clock.exchange(time_) != time_;
     constraints.set_clock(time_);
     auto player = std::make_unique<Player>(info(), channel, std::move(timeline), std::move(constraints),
-                                           std::move(world), blend_frames_);
+                                           std::move(world), std::move(performer), blend_frames_);
     take_frame(*player);
     player->show(time_);
     if (late && player->constraints().has_any_from(time_)) send_constraints(*player, true);
@@ -245,10 +248,23 @@ void Crowd::set_prompts(std::span<const Member> members, std::span<const int> ch
 
 void Crowd::give_timeline(Player& receiver, Timeline timeline) {
   for (TimedText& prompt : timeline) prompt.seconds += time_ - receiver.channel().clock;
+  receiver.performer().schedule(plays_of(timeline));
   TimedText first = std::move(timeline.at(0));
   timeline.erase(timeline.begin());
   receiver.set_timeline(std::move(timeline));
   give_prompt(receiver, std::move(first));
+  receiver.cue(time_);
+}
+
+void Crowd::play(Member member, std::span<const float> code) {
+  Player& receiver = player(member);
+  if (code.empty()) {
+    receiver.performer().stop(receiver.next_frame());
+  } else {
+    receiver.performer().play(info().actions().one_shot(code));
+  }
+  receiver.cue(time_);
+  wake_worker();
 }
 
 void Crowd::give_prompt(Player& player, TimedText given) {
@@ -257,6 +273,7 @@ void Crowd::give_prompt(Player& player, TimedText given) {
   if (prompts.empty() ? given.embedding.empty()
                       : prompts.back().embedding == given.embedding && prompts.back().speed == given.speed)
     return;
+  player.performer().set_prompt(given.embedding);
   const double token = player.token_at(given.seconds);
   std::erase_if(prompts, [&](const TimedText& prompt) { return player.token_at(prompt.seconds) >= token; });
   // A replan reaches back two tokens from here, or three if the worker is late.
@@ -377,16 +394,20 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
       time_ = std::clamp(time, time_, time_ + 1.0 / info().fps);
     }
   } catch (...) {
-    show();
+    show(false);
     throw;
   }
   time_ = std::max(time_, time);
-  show();
+  show(true);
 }
 
-void Crowd::show() {
+void Crowd::show(bool with_events) {
+  has_events_ = false;
   for_each([&](int index, int worker) {
-    members_[index].second->show(time_);
+    Player& player = *members_[index].second;
+    player.show(time_);
+    player.deliver_events(with_events ? time_ : -HUGE_VAL);
+    if (!player.events().empty()) has_events_ = true;
     bodies_.follow(index, worker, at(index).pose(), at(index).world());
   });
 }

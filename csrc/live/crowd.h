@@ -37,6 +37,7 @@ class Crowd {
       Timeline timeline;
       ConstraintSet constraints;
       WorldFit world;
+      Performer performer;
       Body body;
     };
 
@@ -67,6 +68,8 @@ class Crowd {
   // The same for several members, each with the timeline that its choice numbers.
   void set_prompts(std::span<const Member> members, std::span<const int> choices,
                    std::span<const Timeline> timelines);
+  // Plays the one-shot that has this code once, after the one that is playing. No code stops them.
+  void play(Member member, std::span<const float> code);
   // A speed above kTopSpeed is cut to that.
   void steer(Member member, const std::optional<Steering>& steering);
   // For each member in order: `velocities` [count, 2], or null to let go, and `facings` [count] or null. A
@@ -100,8 +103,8 @@ class Crowd {
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
-  [[nodiscard]] Member member_at(int index) const { return members_[index].first; }
   [[nodiscard]] const Player& at(int index) const { return *members_[index].second; }
+  [[nodiscard]] Member member_at(int index) const { return members_[index].first; }
   [[nodiscard]] const Bodies& bodies() const { return bodies_; }
   [[nodiscard]] const Skeleton& skeleton(int index) const { return bodies_.skeleton(bodies_[index].rig); }
   // These two are at a scale of 1.
@@ -113,6 +116,8 @@ class Crowd {
     const RiggedPose* rigged = bodies_.rigged(index);
     return rigged != nullptr ? rigged->root_delta() : at(index).root_delta();
   }
+  // True if the last `advance` brought any member an event.
+  [[nodiscard]] bool has_events() const { return has_events_; }
   // Calls `visit(index, worker)` for every member, on several threads if the crowd is large.
   template <class Visit>
   void for_each(const Visit& visit) const {
@@ -137,7 +142,8 @@ class Crowd {
   // Its time is on the generator's clock.
   void give_prompt(Player& player, TimedText given);
   void take_frame(Player& player);
-  void show();
+  // Events wait for an `advance` that succeeds.
+  void show(bool with_events);
   void check_process() const;
   void send_constraints(Player& player, bool replan);
   void wake_worker();
@@ -150,6 +156,7 @@ class Crowd {
   int blend_frames_;
   int fork_depth_ = fork_depth();
   bool has_given_noise_ = false;
+  std::atomic<bool> has_events_ = false;
   double time_ = 0;
   Member next_member_ = 0;
   Members members_;

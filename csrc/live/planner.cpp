@@ -30,6 +30,7 @@ struct Planner::Character {
   PromptStick stick;
   StickForecast forecast;
   Orders orders;
+  Takeovers takeovers;
   ConstraintSet constraints;  // the orders', in the generator's space
   Plan plan;
   int kept = 0;            // tokens of the window in progress
@@ -104,7 +105,21 @@ void Planner::follow_orders(Character& character, int state) {
   if (!first_token) return;
   character.replanned_at = playhead;
   ++character.replans;
-  std::int64_t token = *first_token;
+  rewind(character, state, *first_token);
+}
+
+void Planner::follow_takeovers(Character& character, int state) {
+  const Takeovers& latest = character.channel->takeovers.latest();
+  if (latest.revision == character.takeovers.revision) return;
+  const std::int64_t playing = std::max<Frame>(character.channel->playhead - 1, 0) / info_.frames_per_token;
+  const auto token =
+      character.takeovers.difference(latest, playing, character.plan.end / info_.frames_per_token);
+  character.takeovers = latest;
+  if (token) rewind(character, state, *token);
+}
+
+void Planner::rewind(Character& character, int state, std::int64_t token) {
+  const Frame playhead = character.channel->playhead;
   // A worker that is over a token late starts from the one that will be playing when the new frames arrive.
   const std::int64_t playing = (playhead - 1 + static_cast<Frame>(batch_frames_)) / info_.frames_per_token;
   if (playing > token + 1) token = playing;
@@ -118,13 +133,17 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
   const Script& script = character.channel->script;
   const Frame first = character.plan.end;
   character.constraints.set_clock(character.channel->clock);
-  const WindowPrompt prompt = window_prompt(info_, *character.orders.prompts, first / info_.frames_per_token);
+  WindowPrompt prompt = window_prompt(info_, *character.orders.prompts, first / info_.frames_per_token);
+  const Takeover* shot = character.takeovers.overrule(info_, first / info_.frames_per_token, prompt);
   RouteStart at = first == 0 ? script.route_start() : character.plan.frames.route_start(first);
   const auto sticks =
       character.forecast.forecast(character.orders.stick, character.channel->playhead, first, at);
   const auto own = character.stick.steering(sticks.empty() ? prompt.speed : 0, at);
-  const Lead lead = character.router.plan(first, at, sticks.empty() ? own : sticks,
-                                          Script::goes_forward(info_, prompt.text), character.constraints);
+  std::span<const Steering> steering = sticks.empty() ? own : sticks;
+  Steering carried;
+  if (shot != nullptr) steering = shot->steering(info_, steering, carried);
+  const Lead lead = character.router.plan(first, at, steering, Script::goes_forward(info_, prompt.text),
+                                          character.constraints);
   character.forecast.remember(first, info_.window_frames(), character.router.paces());
   character.kept = prompt.kept;
   // Each token has its own noise, however often it is replanned. Frames past the noise are never shown.
@@ -132,7 +151,9 @@ WindowRequest Planner::prepare(Character& character, int state, std::span<Pose> 
   const size_t size = static_cast<size_t>(info_.window_tokens) * info_.token_size;
   std::span<const float> noise;
   if (from + size <= script.noise.size()) noise = std::span(script.noise).subspan(from, size);
-  return {state, prompt.text, &character.constraints, noise, window, script.course(info_, prompt.text, lead)};
+  return {state,         prompt.text, &character.constraints,
+          noise,         window,      script.course(info_, prompt.text, lead),
+          prompt.insists};
 }
 
 void Planner::accept(Character& character, const WindowRequest& request) {
@@ -164,6 +185,7 @@ bool Planner::work() {
     auto& character = characters_[state];
     if (character && character->channel->gone) character.reset();
     if (character) follow_orders(*character, state);
+    if (character) follow_takeovers(*character, state);
     waiting_[state] = {character ? character->plan.end - character->channel->playhead : lead, state};
   });
   std::erase_if(waiting_, [lead](const auto& entry) { return entry.first >= lead; });

@@ -29,6 +29,8 @@ class Planner {
   struct Character;
 
   void follow_orders(Character& character, int state);
+  void follow_takeovers(Character& character, int state);
+  void rewind(Character& character, int state, std::int64_t token);
   WindowRequest prepare(Character& character, int state, std::span<Pose> window);
   void accept(Character& character, const WindowRequest& request);
 

@@ -13,11 +13,12 @@ namespace {
 constexpr float kCoastShare = 0.6F;
 // Sums of dt land a hair to either side of a frame, which must not decide whether the next one is taken.
 constexpr double kFrameTolerance = 1e-6;
+constexpr size_t kUsualEvents = 12;
 
 }  // namespace
 
 Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline timeline,
-               ConstraintSet constraints, WorldFit world, int blend_frames)
+               ConstraintSet constraints, WorldFit world, Performer performer, int blend_frames)
     : info_(info),
       channel_(std::move(channel)),
       constraints_(std::move(constraints)),
@@ -30,8 +31,11 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline
       scratch_{raw_, raw_},
       seam_(info.figure.skeleton.size()),
       blend_frames_(blend_frames),
+      performer_(std::move(performer)),
+      takeovers_sent_(performer_.takeovers().revision),
       cleanup_(info.figure),
       world_(std::move(world)) {
+  events_.reserve(kUsualEvents);
   set_timeline(std::move(timeline));
 }
 
@@ -93,6 +97,7 @@ void Player::take_frame() {
   seam_.relax(blend_left_);
   blend_left_ = std::max(blend_left_ - 1, 1);
   seam_.apply(after_);
+  perform(plan, frame);
   hands_.apply(after_.hands, info_.fps);
   if (channel_->script.cleans_up(info_)) {
     const auto moment = Cleanup::next_moment(constraints_, frame);
@@ -107,6 +112,38 @@ void Player::take_frame() {
   }
   if (taken_++ == 0) before_ = after_;
   if (recording_) recording_->frames.push_back(after_);
+}
+
+void Player::perform(const Plan& plan, Frame frame) {
+  const auto known = std::ssize(events_);
+  if (!coasting_)
+    performer_.watch(plan.frames, frame, plan.end, joined_ + static_cast<double>(taken_) / info_.fps,
+                     events_);
+  if (recording_) recording_->events.insert(recording_->events.end(), events_.begin() + known, events_.end());
+  performer_.lay_over(after_);
+  cue_from(performer_.token_from(next_));
+}
+
+void Player::cue(double seconds) {
+  cue_from(std::max(static_cast<std::int64_t>(token_at(seconds - channel_->clock)), playing_token()));
+}
+
+void Player::cue_from(std::int64_t token) {
+  if (performer_.has_waiting()) {
+    // Only commands write the stick, and none comes while this runs.
+    const std::optional<Steering>& stick = channel_->orders.steering;
+    performer_.begin(next_, token, constraints_, stick && !stick->is_centred());
+  }
+  if (takeovers_sent_ == performer_.takeovers().revision) return;
+  takeovers_sent_ = performer_.takeovers().revision;
+  channel_->takeovers.draft() = performer_.takeovers();
+  channel_->takeovers.publish();
+}
+
+void Player::deliver_events(double seconds) {
+  events_.erase(events_.begin(), events_.begin() + static_cast<std::ptrdiff_t>(delivered_));
+  delivered_ = std::ranges::count_if(
+      events_, [&](const Event& event) { return (event.seconds - seconds) * info_.fps <= kFrameTolerance; });
 }
 
 void Player::take_generated(const Plan& plan) {
@@ -150,11 +187,14 @@ float Player::move(const Placement& placement, std::optional<double> height) {
   for (Pose* pose : {&raw_before_, &raw_, &before_, &after_, &shown_}) placement.move(*pose);
   seam_.turn(placement.rotation());
   cleanup_.move(placement);
+  performer_.turn(placement.turn);
   return rise;
 }
 
 void Player::start_recording() {
   recording_ = {joined_ + static_cast<double>(taken_ - 1) / info_.fps, {after_}};
+  std::ranges::copy_if(events_, std::back_inserter(recording_->events),
+                       [&](const Event& event) { return event.seconds >= recording_->seconds; });
 }
 
 std::optional<Recording> Player::stop_recording() { return std::exchange(recording_, std::nullopt); }

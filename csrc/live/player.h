@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "animation/cleanup.h"
+#include "diffusion/performer.h"
 #include "live/channel.h"
 
 namespace ardy {
@@ -12,15 +13,16 @@ namespace ardy {
 struct Recording {
   double seconds = 0;
   std::deque<Pose> frames;
+  std::vector<Event> events = {};  // on the crowd's clock
 };
 
 // Plays one character's plans: hides the seams between them, cleans up, and interpolates.
-// Unless it is recording, playing never blocks or allocates.
+// Unless it is recording, or one step brings many events, playing never blocks or allocates.
 class Player {
  public:
   // `info` must outlive this. The jump from one plan to the next is eased out over `blend_frames`.
   Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline timeline,
-         ConstraintSet constraints, WorldFit world, int blend_frames);
+         ConstraintSet constraints, WorldFit world, Performer performer, int blend_frames);
 
   [[nodiscard]] Channel& channel() const { return *channel_; }
   [[nodiscard]] ConstraintSet& constraints() { return constraints_; }
@@ -28,6 +30,14 @@ class Player {
   [[nodiscard]] const WorldFit& world() const { return world_; }
   // Lets go of the targets that `world` meets.
   void clear_targets() { world_.clear(constraints_, next_ - 1); }
+
+  // Call `cue` after telling it anything.
+  [[nodiscard]] Performer& performer() { return performer_; }
+  // Begins a one-shot that is due, from the token nearest to `seconds` on the crowd's clock.
+  void cue(double seconds);
+  // Those that fell due at the last `deliver_events`, in order.
+  [[nodiscard]] std::span<const Event> events() const { return std::span(events_).first(delivered_); }
+  void deliver_events(double seconds);
 
   // True if `show(seconds)` would first need `take_frame`.
   [[nodiscard]] bool needs_frame(double seconds) const;
@@ -66,6 +76,8 @@ class Player {
   const Pose& placed(const Plan& plan, Frame frame, Pose& scratch) const;
   void take_generated(const Plan& plan);
   void coast();
+  void perform(const Plan& plan, Frame frame);
+  void cue_from(std::int64_t token);
 
   const ModelInfo& info_;
   std::shared_ptr<Channel> channel_;
@@ -89,6 +101,10 @@ class Player {
   Inertialiser seam_;
   int blend_frames_;
   int blend_left_ = 1;  // frames until the seam is gone
+  Performer performer_;
+  std::uint64_t takeovers_sent_;  // their revision
+  std::vector<Event> events_;     // those that were delivered last, and then those to come
+  size_t delivered_ = 0;
   Cleanup cleanup_;
   HandEasing hands_;
   std::optional<Recording> recording_;

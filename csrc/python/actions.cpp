@@ -28,6 +28,7 @@ void bind_actions(py::module_& module) {
       .def_property_readonly("code", [](const Action& action) {
         return py::array_t<float>(std::ssize(action.code), action.code.data());
       });
+  module.attr("ONE_SHOT_GUIDANCE") = kOneShotGuidance;
   module.attr("HAND_SHAPES") = kHandShapeNames;
   const Vec3 relaxed = curls_of(HandShape::kRelaxed);
   module.attr("RELAXED_HAND") = std::array{relaxed.x(), relaxed.y(), relaxed.z()};

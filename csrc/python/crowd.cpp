@@ -1,6 +1,7 @@
 #include "live/crowd.h"
 
 #include "python/bindings.h"
+#include "python/events.h"
 #include "python/gil.h"
 #include "python/live_poses.h"
 #include "python/poses.h"
@@ -115,7 +116,8 @@ class SharedCrowd {
     PoseArrays arrays(model_->info().figure.skeleton, std::ssize(recording->frames));
     py::ssize_t index = 0;
     for (const Pose& pose : recording->frames) arrays.write(index++, pose);
-    return py::make_tuple(recording->seconds, arrays.all());
+    return py::make_tuple(recording->seconds, arrays.all(),
+                          events_list(model_->actions(), recording->events, recording->seconds));
   }
 
  private:
@@ -158,7 +160,8 @@ void steer_all(Crowd& crowd, const std::optional<Doubles>& velocities,
 std::vector<double> prompt_many(Crowd& crowd, const std::vector<Member>& members,
                                 const std::vector<int>& choices, const std::vector<Cues>& prompts) {
   std::vector<Timeline> timelines(prompts.size());
-  std::ranges::transform(prompts, timelines.begin(), timeline_of);
+  std::ranges::transform(prompts, timelines.begin(),
+                         [&](const Cues& cues) { return timeline_of(crowd.info().actions(), cues); });
   crowd.set_prompts(members, choices, timelines);
   std::vector<double> times(members.size());
   std::ranges::transform(members, times.begin(),
@@ -199,10 +202,19 @@ void bind_crowd(py::module_& module) {
       .def("underruns", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).underruns(); }),
            member)
       .def("set_prompts", shared(+[](Crowd& crowd, Member who, const Cues& cues) {
-             crowd.set_prompts(who, timeline_of(cues));
+             crowd.set_prompts(who, timeline_of(crowd.info().actions(), cues));
            }),
            member, py::arg("cues"))
       .def("prompt_many", shared(&prompt_many), py::arg("members"), py::arg("choices"), py::arg("prompts"))
+      .def("play", shared(+[](Crowd& crowd, Member who, const Floats& code) {
+             crowd.play(who, copy_items<float>(code));
+           }),
+           member, py::arg("code"))
+      .def("playing", shared(+[](Crowd& crowd, Member who) {
+             const int action = crowd.player(who).performer().playing();
+             return action >= 0 ? std::optional(crowd.info().actions().all()[action].name) : std::nullopt;
+           }),
+           member)
       .def("prompt_shows_at", shared(+[](Crowd& crowd, Member who, double seconds) {
              return crowd.player(who).prompt_shows_at(seconds);
            }),

@@ -2,6 +2,7 @@
 
 #include "animation/local_pose.h"
 #include "python/bindings.h"
+#include "python/events.h"
 
 namespace ardy::bindings {
 namespace {
@@ -69,7 +70,7 @@ void copy_arrays(const Crowd& crowd, std::span<const py::object> skeletons, Pose
 template <class Kind>
 Kind made_of(const py::object& skeleton, const py::object& positions, const py::object& rotations,
              const py::object& contacts, const py::object& heading, const py::object& root_delta,
-             const py::object& heading_delta) {
+             const py::object& heading_delta, const py::object& events) {
   const py::object array = py::module_::import("numpy").attr("array");
   const auto angle = [&](const py::object& value) -> py::object {
     if (std::is_same_v<Kind, LivePose>) return py::float_(value);
@@ -81,14 +82,17 @@ Kind made_of(const py::object& skeleton, const py::object& positions, const py::
            .contacts = array(contacts, "bool"),
            .heading = angle(heading),
            .root_delta = array(root_delta, "float32"),
-           .heading_delta = angle(heading_delta)}};
+           .heading_delta = angle(heading_delta),
+           .events =
+               std::is_same_v<Kind, LivePose> ? py::object(py::list(events)) : py::object(py::dict(events))}};
 }
 
 template <class Kind>
 py::class_<Kind> bind_fields(py::module_& module, const char* name) {
   return py::class_<Kind>(module, name)
       .def(py::init(&made_of<Kind>), py::arg("skeleton"), py::arg("positions"), py::arg("rotations"),
-           py::arg("contacts"), py::arg("heading"), py::arg("root_delta"), py::arg("heading_delta"))
+           py::arg("contacts"), py::arg("heading"), py::arg("root_delta"), py::arg("heading_delta"),
+           py::arg("events") = py::tuple())
       .def_property_readonly("skeleton",
                              [](const Kind& self) {
                                if (py::isinstance<py::tuple>(self.skeleton))
@@ -101,10 +105,11 @@ py::class_<Kind> bind_fields(py::module_& module, const char* name) {
       .def_readonly("heading", &Kind::heading)
       .def_readonly("root_delta", &Kind::root_delta)
       .def_readonly("heading_delta", &Kind::heading_delta)
+      .def_readonly("events", &Kind::events)
       .def("__reduce__", [](const Kind& self) {
         return py::make_tuple(py::type::of<Kind>(),
                               py::make_tuple(self.skeleton, self.positions, self.rotations, self.contacts,
-                                             self.heading, self.root_delta, self.heading_delta));
+                                             self.heading, self.root_delta, self.heading_delta, self.events));
       });
 }
 
@@ -112,8 +117,10 @@ LivePose one_member(const Poses& all, py::ssize_t index) {
   const auto row = [index](const py::object& field) -> py::object { return field[py::int_(index)]; };
   const py::object skeleton = py::isinstance<py::tuple>(all.skeleton) ? row(all.skeleton) : all.skeleton;
   const py::slice own(0, static_cast<py::ssize_t>(py::len(skeleton)), 1);
-  return made_of<LivePose>(skeleton, row(all.positions)[own], row(all.rotations)[own], row(all.contacts),
-                           row(all.heading), row(all.root_delta), row(all.heading_delta));
+  return made_of<LivePose>(
+      skeleton, row(all.positions)[own], row(all.rotations)[own], row(all.contacts), row(all.heading),
+      row(all.root_delta), row(all.heading_delta),
+      all.events.attr("get")(index < 0 ? index + py::len(all.heading) : index, py::tuple()));
 }
 
 }  // namespace
@@ -123,6 +130,7 @@ void copy_poses(const Crowd& crowd, std::span<const py::object> skeletons, LiveP
   copy_arrays(crowd, skeletons, out, true);
   out.heading = py::float_(crowd.pose(0).heading);
   out.heading_delta = py::float_(crowd.at(0).heading_delta());
+  out.events = events_list(crowd.info().actions(), crowd.at(0).events());
 }
 
 void copy_poses(const Crowd& crowd, std::span<const py::object> skeletons, Poses& out) {
@@ -134,6 +142,11 @@ void copy_poses(const Crowd& crowd, std::span<const py::object> skeletons, Poses
     headings[index] = crowd.pose(index).heading;
     heading_deltas[index] = crowd.at(index).heading_delta();
   });
+  out.events = py::dict();
+  for (int index = 0; crowd.has_events() && index < crowd.size(); ++index) {
+    if (const auto events = crowd.at(index).events(); !events.empty())
+      out.events[py::int_(index)] = events_list(crowd.info().actions(), events);
+  }
 }
 
 void bind_live_poses(py::module_& module) {

@@ -9,6 +9,7 @@ namespace ardy::bindings {
 // `skeleton` is a tuple, with one for each member, if they differ.
 struct PoseFields {
   py::object skeleton, positions, rotations, contacts, heading, root_delta, heading_delta;
+  py::object events;  // a list; or for a crowd, a dict of those that are not empty, by row
 };
 struct LivePose : PoseFields {};  // of a crowd of one
 struct Poses : PoseFields {};     // each array has a row for each member

@@ -4,6 +4,7 @@
 #include "diffusion/clips.h"
 #include "models/load.h"
 #include "python/bindings.h"
+#include "python/events.h"
 #include "python/gil.h"
 #include "python/poses.h"
 #include "python/settings.h"
@@ -14,10 +15,11 @@ namespace {
 py::tuple generate(const Model& model, const Settings& settings, Frame frames, int samples,
                    const py::function& progress) {
   PoseArrays arrays(model.info().figure.skeleton, frames * samples);
+  std::vector<std::vector<Event>> events;
   {
     const WithoutGil released;
     SignalCheck signals;
-    generate_clips(
+    events = generate_clips(
         model, settings.sampling, settings.script, frames, samples,
         [&](int sample, Frame frame, const Pose& pose) { arrays.write(sample * frames + frame, pose); },
         [&](Frame done) {
@@ -27,7 +29,9 @@ py::tuple generate(const Model& model, const Settings& settings, Frame frames, i
           });
         });
   }
-  return arrays.all();
+  py::list lists;
+  for (const std::vector<Event>& own : events) lists.append(events_list(model.actions(), own));
+  return py::make_tuple(arrays.all(), lists);
 }
 
 py::dict describe(const Model& model) {

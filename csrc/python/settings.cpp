@@ -21,7 +21,7 @@ Settings make_settings(const Model& model, std::uint64_t seed, std::optional<int
                     .braking = agility[1].value_or(script.agility.braking),
                     .turn_rate = agility[2].value_or(script.agility.turn_rate)};
   if (start) script.past = read_poses(info.figure, (*start)[0], (*start)[1], (*start)[2]);
-  script.prompts = timeline_of(prompts);
+  script.prompts = timeline_of(info.actions(), prompts);
   if (noise) {
     require_shape(*noise, "noise", {kAnySize, info.window_tokens, info.token_size});
     if (noise->size() == 0) fail("the noise holds no windows");
@@ -36,10 +36,13 @@ Settings make_settings(const Model& model, std::uint64_t seed, std::optional<int
 
 }  // namespace
 
-Timeline timeline_of(const Cues& cues) {
+Timeline timeline_of(const ActionTable& actions, const Cues& cues) {
   Timeline timeline;
-  for (const auto& [seconds, embedding, speed] : cues)
+  for (const auto& [seconds, embedding, speed, plays] : cues) {
     timeline.push_back({seconds, copy_items<float>(embedding), speed});
+    for (const auto& [code, its_speed] : plays)
+      timeline.back().plays.push_back({seconds, actions.one_shot(copy_items<float>(code)), its_speed});
+  }
   return timeline;
 }
 

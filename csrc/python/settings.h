@@ -13,8 +13,8 @@ struct Settings {
   [[nodiscard]] Start start() const { return script.start(); }
 };
 
-// For each prompt: its time, its embedding and its speed.
-using Cues = std::vector<std::tuple<double, Floats, double>>;
-Timeline timeline_of(const Cues& cues);
+// For each prompt: its time, its embedding, its speed, and the code and speed of each one-shot before it.
+using Cues = std::vector<std::tuple<double, Floats, double, std::vector<std::pair<Floats, double>>>>;
+Timeline timeline_of(const ActionTable& actions, const Cues& cues);
 
 }  // namespace ardy::bindings

@@ -16,6 +16,7 @@ using nlohmann::json;
 
 constexpr std::array<const char*, 4> kKindNames = {"hold", "once", "gait", "posture"};
 constexpr int kMostPrototypes = 1024;
+constexpr int kMostRotations = 1 << 26;
 constexpr float kLongestOneShot = 3600;  // seconds
 constexpr float kFastestGait = 100;      // m/s
 constexpr std::ptrdiff_t kSuggestions = 3;
@@ -65,8 +66,14 @@ ActionTable::ActionTable(const std::filesystem::path& path, int code_size) {
   reading_json(source, [&] {
     const json header = json::parse(text->second);
     std::vector<int> counts;
+    std::vector<float> layers;
+    if (header.contains("layer_rotations"))
+      layers = file.read_floats("layers", {bounded_int(header, "layer_rotations", 1, kMostRotations), 4});
+    std::span<const float> rotations(layers);
     for (const json& entry : header.at("actions")) {
       actions_.push_back(read_action(source, entry));
+      if (entry.contains("rehearsal"))
+        actions_.back().rehearsal = read_rehearsal(source, entry.at("rehearsal"), rotations);
       counts.push_back(bounded_int(entry, "prototypes", 1, kMostPrototypes));
     }
     if (actions_.empty()) fail(source, " is damaged: it holds no action");
@@ -87,6 +94,20 @@ const Action* ActionTable::find(std::span<const float> code) const {
   const auto found =
       std::ranges::find_if(actions_, [&](const Action& each) { return std::ranges::equal(each.code, code); });
   return found != actions_.end() ? &*found : nullptr;
+}
+
+int ActionTable::index_of(std::span<const float> code) const {
+  const Action* action = find(code);
+  return action != nullptr ? static_cast<int>(action - actions_.data()) : -1;
+}
+
+int ActionTable::one_shot(std::span<const float> code) const {
+  if (empty()) fail("this model has no list of actions, so it cannot tell when one has been played once");
+  const int index = index_of(code);
+  if (index < 0) fail("a one-shot needs the name of an action");
+  if (const Action& action = actions_[index]; action.kind != ActionKind::kOnce)
+    fail(action.name, " is a ", kind_name(action.kind), ", not a one-shot: give it as a prompt");
+  return index;
 }
 
 Match ActionTable::match(std::span<const float> embedding) const {

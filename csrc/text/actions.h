@@ -9,6 +9,7 @@
 
 #include "animation/hands.h"
 #include "text/matcher.h"
+#include "text/rehearsal.h"
 
 namespace ardy {
 
@@ -32,6 +33,7 @@ struct Action {
   HandShapes hands{};                 // what the fingers of a rig do meanwhile
   std::vector<float> code;            // what the network takes as its text
   std::vector<std::string> wordings;  // those that need no encoder
+  Rehearsal rehearsal;                // of a one-shot
 };
 
 struct Match {
@@ -52,6 +54,11 @@ class ActionTable {
 
   // The action that has exactly this code, or null. Does not allocate.
   [[nodiscard]] const Action* find(std::span<const float> code) const;
+
+  // Its place in `all`, or -1.
+  [[nodiscard]] int index_of(std::span<const float> code) const;
+  // The place of the action that has `code`. Throws, saying why, unless that is a one-shot.
+  [[nodiscard]] int one_shot(std::span<const float> code) const;
 
   // For a sentence embedding, or for a code. The table must not be empty.
   [[nodiscard]] Match match(std::span<const float> embedding) const;

@@ -11,6 +11,7 @@ from ardy_export.causal_graphs import graph_modules
 from ardy_export.folder import write_folder, write_manifest
 from ardy_export.onnx_graphs import write_graphs
 from ardy_export.onnx_weights import stored_tensors
+from ardy_export.rehearsing import rehearse_new_actions
 from ardy_export.replacing import check_no_other_model, replacing_model
 from ardy_rt.errors import ArdyError
 from ardy_rt.loading import load
@@ -28,6 +29,7 @@ def _write_weights(source: Path, folder: Path) -> None:
     except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise ArdyError(f"the training run {source} is damaged: {' '.join(str(error).split())}") from error
     write_folder(networks, prompts, topics, folder)
+    rehearse_new_actions(folder)
 
 
 def export_model(source: Path, folder: Path, overwrite: bool = False) -> dict[str, float]:

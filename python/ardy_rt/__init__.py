@@ -4,6 +4,7 @@ from ardy_rt._core import LivePose, Poses
 from ardy_rt.constraint_file import load_constraints
 from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.errors import ArdyError, MissedConstraintWarning, UnfamiliarPromptWarning, UnknownPromptError
+from ardy_rt.geometry.events import Event
 from ardy_rt.geometry.frames import Pose
 from ardy_rt.geometry.gaze import Gaze
 from ardy_rt.geometry.skeleton import Skeleton
@@ -22,6 +23,7 @@ __all__ = [
     "ArdyError",
     "Constraint",
     "Crowd",
+    "Event",
     "Gaze",
     "JointTarget",
     "Keyframe",

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ardy_rt.geometry import skeleton as _skeleton
+from ardy_rt.geometry.events import Event
 
 _Floats = NDArray[np.float32]
 # Positions, rotations, contacts, headings and hands.
+_Cues = Sequence[tuple[float, ArrayLike, float, Sequence[tuple[ArrayLike, float]]]]
 _Frames = tuple[_Floats, _Floats, NDArray[np.bool_], _Floats, _Floats]
 
 LARGEST_FILE: int
@@ -130,6 +132,7 @@ class Action:
     wordings: list[str]
     code: NDArray[np.float32]
 
+ONE_SHOT_GUIDANCE: float
 HAND_SHAPES: list[str]
 RELAXED_HAND: list[float]
 
@@ -149,7 +152,7 @@ class Model:
     def describe(self) -> _Description: ...
     def generate(
         self, settings: Settings, frames: int, samples: int, progress: Callable[[int], object]
-    ) -> _Frames: ...
+    ) -> tuple[_Frames, list[list[Event]]]: ...
 
 class Settings:
     def __init__(
@@ -162,7 +165,7 @@ class Settings:
         position: Sequence[float],
         heading: float,
         start: tuple[ArrayLike, ArrayLike, ArrayLike] | None,
-        prompts: Sequence[tuple[float, ArrayLike, float]],
+        prompts: _Cues,
         constraints: Sequence[Constraint],
         noise: ArrayLike | None,
         cleanup: bool,
@@ -185,6 +188,7 @@ class _PoseFields:
         heading: ArrayLike,
         root_delta: ArrayLike,
         heading_delta: ArrayLike,
+        events: Sequence[Event] | dict[int, list[Event]] = ...,
     ) -> None: ...
     @property
     def positions(self) -> _Floats: ...
@@ -199,11 +203,15 @@ class _PoseFields:
 
 class LivePose(_PoseFields):
     @property
+    def events(self) -> list[Event]: ...
+    @property
     def heading(self) -> float: ...
     @property
     def heading_delta(self) -> float: ...
 
 class Poses(_PoseFields):
+    @property
+    def events(self) -> dict[int, list[Event]]: ...
     @property
     def heading(self) -> _Floats: ...
     @property
@@ -237,12 +245,14 @@ class Crowd:
         self,
         members: Sequence[int],
         choices: Sequence[int],
-        prompts: Sequence[Sequence[tuple[float, ArrayLike, float]]],
+        prompts: Sequence[_Cues],
     ) -> list[float]: ...
     def remove(self, member: int) -> None: ...
     def all_underruns(self) -> int: ...
     def underruns(self, member: int) -> int: ...
-    def set_prompts(self, member: int, cues: Sequence[tuple[float, ArrayLike, float]]) -> None: ...
+    def set_prompts(self, member: int, cues: _Cues) -> None: ...
+    def play(self, member: int, code: ArrayLike) -> None: ...
+    def playing(self, member: int) -> str | None: ...
     def prompt_shows_at(self, member: int, seconds: float) -> float: ...
     def steer(self, member: int, velocity: Sequence[float] | None, facing: float | None) -> None: ...
     def steer_all(self, velocities: ArrayLike | None, facings: ArrayLike | None) -> None: ...
@@ -254,7 +264,7 @@ class Crowd:
     def shift(self, member: int, offset: Sequence[float], rise: float) -> None: ...
     def look_at(self, member: int, gaze: Gaze) -> None: ...
     def start_recording(self, member: int) -> None: ...
-    def stop_recording(self, member: int) -> tuple[float, _Frames]: ...
+    def stop_recording(self, member: int) -> tuple[float, _Frames, list[Event]]: ...
 
 class Gpu:
     index: int

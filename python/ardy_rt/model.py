@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ardy_rt import _core
 from ardy_rt.checks import integer, number
 from ardy_rt.errors import ArdyError, MissedConstraintWarning, warn
+from ardy_rt.geometry.events import Event
 from ardy_rt.geometry.goals import Figure, Goal, warn_of_misses
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.geometry.terrain import Terrain
@@ -17,6 +18,7 @@ from ardy_rt.live.crowd import Crowd
 from ardy_rt.live.stream import Stream
 from ardy_rt.looping import Looping
 from ardy_rt.motion import Motion
+from ardy_rt.once import Once
 from ardy_rt.options import (
     Options,
     Timeline,
@@ -30,7 +32,7 @@ from ardy_rt.options import (
 from ardy_rt.places import for_model, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
 from ardy_rt.text.actions import Action
-from ardy_rt.text.plan import clip_seconds, scheduled
+from ardy_rt.text.plan import Cue, clip_seconds, scheduled
 from ardy_rt.text.prompts import Prompt, Prompts
 
 Progress = Callable[[int, int], object]
@@ -107,6 +109,7 @@ class Model:
         progress: Progress | None = ...,
         rig: Rig | None = ...,
         loop: bool = ...,
+        once: bool = ...,
         **options: Unpack[Options],
     ) -> Motion: ...
 
@@ -120,6 +123,7 @@ class Model:
         progress: Progress | None = ...,
         rig: Rig | None = ...,
         loop: bool = ...,
+        once: bool = ...,
         **options: Unpack[Options],
     ) -> list[Motion]: ...
 
@@ -132,6 +136,7 @@ class Model:
         progress: Progress | None = None,
         rig: Rig | None = None,
         loop: bool = False,
+        once: bool = False,
         **options: Unpack[Options],
     ) -> Motion | list[Motion]:
         """A clip of `duration` seconds, or a list of `num_samples` clips, of which clip i has the seed plus i.
@@ -141,9 +146,17 @@ class Model:
         about ten times a second, and always once at the end.
         With a `rig`, the clips are on it, and places are the rig's. `Options` lists the other keywords.
         With `loop`, a clip is whole cycles, about `duration` long, and its last frame repeats its first.
+        With `once`, it is a one-shot from standing to standing, as long as that takes.
         """
         samples = 1 if num_samples is None else integer("num_samples", num_samples, 1, MOST_FRAMES)
         timeline = as_timeline(prompt)
+        if once and (loop or duration is not None):
+            raise ArdyError(
+                f"once takes as long as its action does, so it takes no {'loop' if loop else 'duration'}"
+            )
+        single = Once(self.prompts, timeline, options) if once else None
+        if single:
+            duration = single.seconds
         if duration is None:
             duration = self.duration_of(timeline, bool(options.get("nearest")))
         frames = self._frames(duration, samples)
@@ -159,19 +172,23 @@ class Model:
             constraints = for_model(constraints, scale)
             scale_start(options, scale)
         goals = [goal.ending_within(frames, self.fps) for goal in as_goals(constraints, self.figure)]
-        settings = self.settings(options, timeline, goals, frames=frames)
+        settings = self.settings(
+            options, timeline, goals, frames=frames, cues=single.cues if single else None
+        )
         report = progress or (lambda done, total: None)
         native = self.for_job(frames=frames * samples).native
-        arrays = native.generate(settings, frames, samples, lambda done: report(done, frames * samples))
+        arrays, events = native.generate(
+            settings, frames, samples, lambda done: report(done, frames * samples)
+        )
         report(frames * samples, frames * samples)
         text = caption(prompt for _, prompt in timeline)
         checks = is_on(options.get("check"))
         motions = [
-            self._motion([array[first : first + frames] for array in arrays], text)
-            for first in range(0, frames * samples, frames)
+            self._motion([array[first : first + frames] for array in arrays], text, own)
+            for first, own in zip(range(0, frames * samples, frames), events, strict=True)
         ]
-        if looping:
-            motions = [looping.cut_from(motion) for motion in motions]
+        if cutter := looping or single:
+            motions = [cutter.cut_from(motion) for motion in motions]
         motions = _measured(motions, goals, 0, rig, checks, ground_of(options))
         if checks and (late := [goal for goal in goals if goal.times[0] * self.fps + 0.5 >= frames]):
             more = f", and so are {len(late) - 1} more" if len(late) > 1 else ""
@@ -242,27 +259,29 @@ class Model:
         live: bool = False,
         now: float = 0,
         frames: float = math.inf,
+        cues: Sequence[Cue] | None = None,
     ) -> _core.Settings:
-        """Internal: what the core needs to start a character."""
-        plans = [
-            (start, self.prompts.plan(prompt, bool(options.get("nearest")))) for start, prompt in timeline
-        ]
-        cues = scheduled(plans, frames / self.fps)
+        """Internal: what the core needs to start a character. `cues` take the place of the timeline."""
+        if cues is None:
+            nearest = bool(options.get("nearest"))
+            plans = [(start, self.prompts.plan(prompt, nearest)) for start, prompt in timeline]
+            cues = scheduled(plans, frames / self.fps)
         return native_settings(self.native, self.skeleton, self.fps, options, cues, goals, live, now, frames)
 
     def motion_from(
         self,
         arrays: Sequence[NDArray[Any]],
         text: str,
+        events: list[Event],
         goals: Sequence[Goal],
         start: float,
         rig: Rig | None,
         terrain: Terrain | None,
     ) -> Motion:
         """Internal: wraps the core's frames, the first of which is at `start` seconds."""
-        return _measured([self._motion(arrays, text)], goals, start, rig, True, terrain)[0]
+        return _measured([self._motion(arrays, text, events)], goals, start, rig, True, terrain)[0]
 
-    def _motion(self, arrays: Sequence[NDArray[Any]], text: str) -> Motion:
+    def _motion(self, arrays: Sequence[NDArray[Any]], text: str, events: list[Event]) -> Motion:
         positions, rotations, contacts, headings, hands = arrays
         return Motion(
             self.skeleton,
@@ -274,6 +293,7 @@ class Model:
             positions=positions,
             headings=headings,
             hands=hands,
+            events=events,
         )
 
     def _frames(self, duration: float, samples: int) -> int:

@@ -73,6 +73,7 @@ class Motion(Frames):
             text=self.text,
             headings=self.headings,
             hands=self.hands,
+            events=self.events,
         )
         motion, (goals, start, warns) = posed(root, rotations), self._asked
         if goals:
@@ -189,6 +190,7 @@ class Motion(Frames):
             positions=read.positions,
             headings=read.headings,
             hands=read.hands,
+            events=read.events,
         )
         motion.is_loop = read.is_loop
         return motion

@@ -1,4 +1,5 @@
-"""Fits a model folder's action table again, to the wordings here. Its actions keep their kinds and codes.
+"""Fits a model folder's action table again, to the wordings here. Its actions keep their kinds and codes,
+and its one-shots are rehearsed again.
 
 python -m recipes.default_model.table [MODEL]
 """
@@ -9,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ardy_export.folder import replace_table
+from ardy_export.rehearsing import rehearsed
+from ardy_rt import load
 from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL, ModelFolder
 from ardy_rt.text.actions import RELAXED, WALKING, hand_shapes
 from ardy_train.text import Embed, Entry, Table, build_table, embed_all
@@ -45,8 +48,16 @@ def default_table(actions: Mapping[str, Entry], embed: Embed = embed_all) -> Tab
     )
 
 
+def with_rehearsals(table: Table, folder: Path) -> Table:
+    """Every one-shot is played on the model in `folder`."""
+    names = [name for name, entry in table.actions.items() if entry.kind == "once"]
+    strikes = {name: limbs for limbs, own in read_table("strikes.toml").items() for name in own}
+    return rehearsed(table, load(folder, backend="cpu"), names, dict.fromkeys(names, "") | strikes)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, nargs="?", default=DEFAULT_MODEL)
     folder = parser.parse_args().model
-    replace_table(default_table(Table.load(ModelFolder(folder).verified(ACTIONS)).actions), folder)
+    table = default_table(Table.load(ModelFolder(folder).verified(ACTIONS)).actions)
+    replace_table(with_rehearsals(table, folder), folder)

@@ -102,6 +102,30 @@ def assert_same_poses(c, crowd, python, seconds, tolerance=0):
     return poses.arrays
 
 
+def test_one_shots_and_events_are_those_of_python(c, c_stream, model):
+    def read(function, handle, room=8):
+        function(handle, events := (c_api.Event * 8)(c_api.Event()), room, byref(count := c_int64()))
+        names = ("start", "end", "strike", "takeoff", "land")
+        return count.value, [(e.time, names[e.kind], e.action.decode()) for e in events if e.action]
+
+    with model.stream("walk", seed=3, realtime=False) as python:
+        c.start_recording(c_stream, 0)
+        for action in ("jump", "punch"):
+            c.play(c_stream, 0, action)
+            python.play(action)
+        c.advance(c_stream, 4.0)
+        events = python.advance(4).events
+        assert read(c.read_events, c_stream) == (7, events)
+        assert read(c.read_events, c_stream, 2) == (7, events[:2])
+        assert_same_poses(c, c_stream, python, 0.2)
+    assert read(c.read_events, c_stream) == (0, [])
+    recording = c.make("stop_recording", c_stream, 0)
+    assert read(c.recording_events, recording) == (7, events)
+    c.recording_destroy(recording)
+    with pytest.raises(c_api.StatusError, match="run is a gait"):
+        c.play(c_stream, 0, "run")
+
+
 def test_terrain_heights_gazes_and_holds_are_those_of_python(c, c_model, model):
     field = c_api.HeightField(
         rows=2, columns=2, heights=floats(0, 1, 3, 4), spacing=8, origin=(-4, 0), lean=floats(0.5)

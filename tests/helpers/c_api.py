@@ -95,6 +95,7 @@ HeightField = _struct(
     origin=c_double * 2,
     **dict.fromkeys(["clearance", "max_shift", "max_tilt", "max_step", "lean"], POINTER(c_float)),
 )
+Event = _struct(kind=c_int32, time=c_double, member=c_int64, action=c_char_p)
 GazeOptions = _struct(**dict.fromkeys(["max_yaw", "max_pitch", "spine", "seconds"], POINTER(c_float)))
 
 

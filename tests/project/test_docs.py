@@ -24,6 +24,7 @@ def blocks(page, language):
         "docs/steering.md",
         "docs/look-at.md",
         "docs/loops.md",
+        "docs/one-shots.md",
         "docs/prompts.md",
         "docs/rigs.md",
         "docs/terrain.md",
@@ -36,7 +37,9 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     assert names["model"].fps == 20
 
 
-@pytest.mark.parametrize("page", ["docs/cli.md", "docs/loops.md", "docs/rigs.md", "docs/constraint-files.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/cli.md", "docs/loops.md", "docs/one-shots.md", "docs/rigs.md", "docs/constraint-files.md"]
+)
 def test_a_pages_commands_write_their_files(page, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("hero.glb", "take.bvh"):

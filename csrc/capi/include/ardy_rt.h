@@ -204,7 +204,8 @@ ARDY_API ardy_status ardy_crowd_remove(ardy_crowd* crowd, ardy_member member);
 ARDY_API int32_t ardy_crowd_size(const ardy_crowd* crowd);
 ARDY_API double ardy_crowd_time(const ardy_crowd* crowd);
 
-/* ---- Playing. None of these allocates, unless it fails or a member is being recorded. ---- */
+/* ---- Playing. None of these allocates, unless it fails, a member is being recorded, or one step
+ * brings a member more than ten events. ---- */
 
 /* Plays up to 60 s. Unless the crowd is blocking, it never waits, locks or runs a network. */
 ARDY_API ardy_status ardy_advance(ardy_crowd* crowd, double seconds);
@@ -217,6 +218,28 @@ ARDY_API ardy_status ardy_read_poses(const ardy_crowd* crowd, const ardy_poses* 
 
 /* How many times playback has outrun generation, and the member has eased to a hold. */
 ARDY_API ardy_status ardy_underruns(const ardy_crowd* crowd, ardy_member member, int32_t* count);
+
+/* What a game reacts to. docs/one-shots.md says when each comes. */
+enum {
+  ARDY_EVENT_START = 0,
+  ARDY_EVENT_END = 1,
+  ARDY_EVENT_STRIKE = 2,
+  ARDY_EVENT_TAKEOFF = 3,
+  ARDY_EVENT_LAND = 4
+};
+
+typedef struct ardy_event {
+  uint32_t size;
+  int32_t kind;
+  double time;        /* on the clock of ardy_crowd_time */
+  ardy_member member; /* -1 in a recording */
+  const char* action; /* its name, or NULL. It lasts as long as the crowd or the recording */
+} ardy_event;
+
+/* The events of the last ardy_advance, member by member and then in order. `count` receives how many there
+ * are, and the first `room` go to `events`, of which only the first needs its `size` set. */
+ARDY_API ardy_status ardy_read_events(const ardy_crowd* crowd, ardy_event* events, int64_t room,
+                                      int64_t* count);
 
 /* ---- Commands. Each takes effect on the next motion frame. ---- */
 
@@ -232,6 +255,10 @@ ARDY_API ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, c
  * all the crowd's, in the order of their rows. */
 ARDY_API ardy_status ardy_set_prompts(ardy_crowd* crowd, const ardy_member* members,
                                       const char* const* prompts, int32_t count);
+
+/* Plays a one-shot once, and then goes back to the prompt. `action` is stored text, as for ardy_set_prompt.
+ * If one is playing, this comes next, in place of any that was waiting. NULL cuts it short. */
+ARDY_API ardy_status ardy_play(ardy_crowd* crowd, ardy_member member, const char* action);
 
 /* Travels at `velocity` [2] in m/s until told otherwise; NULL lets go of the stick. `facing` is one heading,
  * or NULL to face where it goes. */
@@ -328,6 +355,10 @@ ARDY_API ardy_status ardy_recording_read(const ardy_recording* recording, const 
  * last frame repeats its first, further along the ground, and the seam is as smooth as the other frames. */
 ARDY_API ardy_status ardy_recording_loop(const ardy_recording* recording, double seconds,
                                          ardy_recording** loop);
+
+/* As ardy_read_events. */
+ARDY_API ardy_status ardy_recording_events(const ardy_recording* recording, ardy_event* events, int64_t room,
+                                           int64_t* count);
 
 /* NULL is allowed. */
 ARDY_API void ardy_recording_destroy(ardy_recording* recording);

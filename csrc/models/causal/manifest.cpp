@@ -69,8 +69,11 @@ CausalDescription read_causal_description(const std::filesystem::path& folder) {
     std::vector<float> joint_heights =
         TensorFile(inner_file(folder, kWeightsFile)).read_floats("denoiser.joint_heights", {sizes.joints});
     std::shared_ptr<const ActionTable> actions;
-    if (manifest.at("format_version") >= kFormatWithActions)
-      actions = std::make_shared<const ActionTable>(inner_file(folder, kActionsFile), sizes.text);
+    if (manifest.at("format_version") >= kFormatWithActions) {
+      const std::filesystem::path path = inner_file(folder, kActionsFile);
+      actions = std::make_shared<const ActionTable>(path, sizes.text);
+      for (const Action& action : actions->all()) action.rehearsal.check(path.string(), sizes.joints);
+    }
     return {{std::move(figure), sizes.fps, sizes.frames_per_token, sizes.window_tokens, sizes.token_size(),
              sizes.text, sampling, sampling.history_frames, true, std::move(actions)},
             sizes,

@@ -55,10 +55,20 @@ Branches guided_branches(Guidance guidance, bool has_text, bool has_targets) {
   return {{{0, sees_text, 1, 1 + text + targets}, {0, 0, 1, -text}, {0, sees_text, 0, -targets}}};
 }
 
-Shape largest_shape(const GeneratorOptions& options) {
-  const Guidance guidance = options.sampling.guidance;
-  return {options.batch,
-          options.batch * (1 + (guidance.text != 1 ? 1 : 0) + (guidance.constraints != 1 ? 1 : 0))};
+Guidance guidance_of(const GeneratorOptions& options, bool insists) {
+  Guidance guidance = options.sampling.guidance;
+  if (insists) guidance.text = std::max(guidance.text, kOneShotGuidance);
+  return guidance;
+}
+
+int most_branches(Guidance guidance) {
+  return 1 + (guidance.text != 1 ? 1 : 0) + (guidance.constraints != 1 ? 1 : 0);
+}
+
+// One-shots are few, so they get no room of their own. A batch that they overfill is run in parts.
+Shape largest_shape(const GeneratorOptions& options, bool has_one_shots) {
+  return {options.batch, std::max(options.batch * most_branches(options.sampling.guidance),
+                                  most_branches(guidance_of(options, has_one_shots)))};
 }
 
 std::vector<int> visited_timesteps(const CausalDescription& description, int steps) {
@@ -78,8 +88,8 @@ class CausalGenerator final : public Generator {
         steps_(denoising_steps(sizes_.timesteps, visited_timesteps(description, options.sampling.steps))),
         layout_(record_layout(sizes_)),
         device_(networks.backend->make_device()),
-        batch_(*networks.backend, *device_, largest_shape(options), layout_.size, options.characters,
-               options.live),
+        batch_(*networks.backend, *device_, largest_shape(options, !description.info.actions().empty()),
+               layout_.size, options.characters, options.live),
         pool_(networks.backend->pool()),
         goals_(pool_.threads(), FrameGoal(sizes_.joints)),
         branches_(options.batch) {
@@ -111,16 +121,15 @@ class CausalGenerator final : public Generator {
   }
 
   void generate(std::span<const WindowRequest> requests) override {
-    const auto rows = static_cast<int>(requests.size());
-    pool_.for_each(rows, kWindowsPerTask, [&](int row, int worker) {
-      branches_[row] = write_record(row, requests[row], goals_[worker]);
-    });
-    batch_.clear();
-    for (int row = 0; row < rows; ++row)
-      batch_.add(*batch_.host_records().at<RecordHeader>(row), branches_[row]);
-    const Shape shape = batch_.pad();
-    device_->run({kGenerate, shape}, [this, shape] { enqueue_generate(shape); });
-    pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) { read_window(row, requests[row]); });
+    while (!requests.empty()) {
+      size_t rows = 0;
+      for (int room = batch_.capacity().branches; rows < requests.size(); ++rows) {
+        room -= most_branches(guidance_of(options_, requests[rows].insists));
+        if (room < 0) break;
+      }
+      generate_batch(requests.first(rows));
+      requests = requests.subspan(rows);
+    }
   }
 
   void rewind(int index, std::int64_t tokens) override {
@@ -134,6 +143,19 @@ class CausalGenerator final : public Generator {
   }
 
  private:
+  void generate_batch(std::span<const WindowRequest> requests) {
+    const auto rows = static_cast<int>(requests.size());
+    pool_.for_each(rows, kWindowsPerTask, [&](int row, int worker) {
+      branches_[row] = write_record(row, requests[row], goals_[worker]);
+    });
+    batch_.clear();
+    for (int row = 0; row < rows; ++row)
+      batch_.add(*batch_.host_records().at<RecordHeader>(row), branches_[row]);
+    const Shape shape = batch_.pad();
+    device_->run({kGenerate, shape}, [this, shape] { enqueue_generate(shape); });
+    pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) { read_window(row, requests[row]); });
+  }
+
   void allocate(int entries) {
     const auto [characters, branches] = batch_.capacity();
     Device& device = *device_;
@@ -187,7 +209,7 @@ class CausalGenerator final : public Generator {
         origin.position.y(),
         origin.heading,
         std::min(options_.sampling.history_frames / sizes_.frames_per_token, sizes_.sliding_window)};
-    return guided_branches(options_.sampling.guidance, has_text, has_targets);
+    return guided_branches(guidance_of(options_, request.insists), has_text, has_targets);
   }
 
   void enqueue_generate(Shape shape) {

@@ -20,6 +20,7 @@ from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.limits import LONGEST_DURATION
 from ardy_rt.model import Model
 from ardy_rt.models.sources import find_model
+from ardy_rt.once import Once
 from ardy_rt.options import as_goals, as_timeline
 
 _MOST_SAMPLES = 10_000
@@ -43,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="whole cycles, about --duration long; the last frame repeats the first",
     )
+    add("--once", action="store_true", help="a one-shot from standing to standing, as long as that takes")
     add("--seed", metavar="N", type=int, help="default: a random one, which is printed")
     add(
         "--at",
@@ -170,6 +172,11 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.model = find_model(arguments.model or "core", arguments.checkpoints_dir)
     model = load_model(arguments)
     understood = _understood(timeline, model, arguments.nearest)
+    given = arguments.duration
+    if arguments.once:
+        arguments.duration = Once(
+            model.prompts, as_timeline(timeline), {"nearest": arguments.nearest}
+        ).seconds
     arguments.duration = _duration(arguments, timeline, model)
     # A duration that is out of range is for `generate` to refuse.
     frames = int(arguments.duration * model.fps + 1e-6) if 0 < arguments.duration <= LONGEST_DURATION else 0
@@ -184,11 +191,12 @@ def run(arguments: argparse.Namespace) -> None:
 
         motions = model.generate(
             timeline,
-            arguments.duration,
+            given if arguments.once else arguments.duration,
             num_samples=samples,
             progress=advance,
             rig=rig,
             loop=arguments.loop,
+            once=arguments.once,
             constraints=constraints,
             seed=seed,
             position=arguments.position,

@@ -80,7 +80,8 @@ def _is_our_gltf(path: Path, rig: Rig | None) -> bool:
         return False
     base = rig.contents.file
     return (
-        animations[-1].get("extras") == SIGNATURE
+        isinstance(extras := animations[-1].get("extras"), dict)
+        and SIGNATURE.items() <= extras.items()
         and animations[:-1] == base.document.get("animations", [])
         and old.binary.startswith(base.binary)
     )

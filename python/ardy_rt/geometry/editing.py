@@ -12,6 +12,7 @@ from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.blending import inertialised, inertialised_rotations
+from ardy_rt.geometry.events import between, retimed
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.mirroring import MIRRORED_POINT, mirrored_caption, mirrored_rotations
 from ardy_rt.geometry.quaternions import Doubles
@@ -58,6 +59,7 @@ def part(frames: Edited, first: int, last: int) -> Edited:
     arrays = (frames.root_positions, frames.rotations, frames.contacts, frames.hands)
     result = frames.with_frames(frames.fps, *(array[kept].copy() for array in arrays))
     result.positions, result.headings = frames.positions[kept].copy(), frames.headings[kept].copy()
+    result.events = between(frames.events, first / frames.fps, last / frames.fps)
     result.is_loop = frames.is_loop and len(result) == len(frames)
     return result
 
@@ -70,6 +72,10 @@ def trimmed(frames: Edited, start: float, end: float | None) -> Edited:
     return part(frames, first, last)
 
 
+def _mirrored_name(action: str) -> str:
+    return "_".join({"left": "right", "right": "left"}.get(word, word) for word in action.split("_"))
+
+
 def mirrored(frames: Edited) -> Edited:
     rotations = mirrored_rotations(frames.skeleton, frames.rotations)
     root, contacts = frames.root_positions * MIRRORED_POINT, frames.contacts[:, [2, 3, 0, 1]]
@@ -77,6 +83,9 @@ def mirrored(frames: Edited) -> Edited:
     result.headings, result.is_loop = -frames.headings, frames.is_loop
     if (text := mirrored_caption(frames.text.lower())) != frames.text.lower():
         result.text = text
+    result.events = [
+        each._replace(action=each.action and _mirrored_name(each.action)) for each in frames.events
+    ]
     return result
 
 
@@ -126,5 +135,6 @@ def joined(before: Edited, after: Frames, blend_seconds: float, legs: Legs) -> E
         after = _blended(before, after, steps, legs)
     arrays = [(each.root_positions, each.rotations, each.contacts, each.hands) for each in (before, after)]
     result = before.with_frames(before.fps, *(np.vstack([a, b[1:]]) for a, b in zip(*arrays, strict=True)))
+    result.events += retimed(after.events, shift=(len(before) - 1) / before.fps)
     result.text = "; ".join(filter(None, dict.fromkeys([before.text, after.text])))
     return result

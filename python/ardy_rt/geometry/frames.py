@@ -1,6 +1,7 @@
 """A skeleton's poses over time, and one moment of them."""
 
 import math
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
 from typing import Self
@@ -12,6 +13,7 @@ from ardy_rt import _core
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions, resampling
 from ardy_rt.geometry.blocks import in_blocks
+from ardy_rt.geometry.events import Event, retimed
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 
 _ONES = np.ones(4, np.float32)
@@ -40,6 +42,7 @@ class Frames:
     - `contacts` [T, 4] say what is planted: left ankle, left toe, right ankle, right toe.
     - `headings` [T] turn about +Y, and 0 faces +Z.
     - `hands` [T, 2, 3] curl the left and right thumb, index and other fingers, from 0 (straight) to 1 (a fist).
+    - `events` are in order, with times that count from the first frame.
 
     `positions` and `headings` follow from the root and the rotations when they are not given.
     If `is_loop`, the last frame repeats the first, further along the ground.
@@ -59,12 +62,14 @@ class Frames:
         positions: ArrayLike | None = None,
         headings: ArrayLike | None = None,
         hands: ArrayLike | None = None,
+        events: Iterable[Event] = (),
     ) -> None:
         if not 0 < fps < math.inf:
             raise ArdyError(f"fps must be positive and finite, not {fps}")
         self.skeleton = skeleton
         self.fps = fps
         self.text = text
+        self.events = list(events)
 
         self.root_positions = _checked("root_positions", root_positions, None, 3)
         frames, joints = len(self.root_positions), len(skeleton)
@@ -123,24 +128,33 @@ class Frames:
         contacts: ArrayLike,
         hands: ArrayLike | None = None,
     ) -> Self:
-        """Other frames, with the same skeleton and text."""
+        """Other frames, with the same skeleton, text and events."""
         return type(self)(
-            self.skeleton, fps, root_positions, rotations, contacts, text=self.text, hands=hands
+            self.skeleton,
+            fps,
+            root_positions,
+            rotations,
+            contacts,
+            text=self.text,
+            hands=hands,
+            events=self.events,
         )
 
     def retimed_for(self, rate: float) -> Self:
         """A loop is sped up or slowed by at most half a frame, to last a whole number of frames at `rate`."""
         if not self.is_loop:
             return self
-        retimed, steps = copy(self), resampling.frames_at_rate(len(self), self.fps, rate, True) - 1
-        retimed.fps = (len(self) - 1) * rate / steps
-        return retimed
+        result, steps = copy(self), resampling.frames_at_rate(len(self), self.fps, rate, True) - 1
+        result.fps = (len(self) - 1) * rate / steps
+        result.events = retimed(self.events, self.fps / result.fps)
+        return result
 
     def resampled(self, rate: float) -> Self:
         """A frame for every 1 / `rate` seconds. The last has the motion's last pose."""
         if rate == self.fps:
             return self
-        fps = self.retimed_for(rate).fps
+        timed = self.retimed_for(rate)
+        fps = timed.fps
         places = np.minimum(
             np.arange(resampling.frames_at_rate(len(self), fps, rate)) * (fps / rate), len(self) - 1
         )
@@ -151,7 +165,7 @@ class Frames:
             self.contacts[np.rint(places).astype(int)],
             resampling.linear(self.hands, places),
         )
-        result.is_loop = self.is_loop
+        result.is_loop, result.events = self.is_loop, list(timed.events)
         return result
 
     def in_world_axes(self) -> Self:
@@ -176,6 +190,7 @@ class Frames:
             text=self.text,
             headings=self.headings,
             hands=self.hands,
+            events=self.events,
         )
         result.is_loop = self.is_loop
         return result

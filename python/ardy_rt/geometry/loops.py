@@ -6,6 +6,7 @@ import numpy as np
 
 from ardy_rt import _core
 from ardy_rt.geometry.editing import Edited, Legs, arrays_of, moved, part, starting_at
+from ardy_rt.geometry.events import in_loop
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
 
@@ -20,6 +21,7 @@ def closed(frames: Edited, legs: Legs) -> Edited:
     )
     loop = frames.with_frames(frames.fps, positions[:, 0], rotations, contacts, hands)
     loop.headings, loop.is_loop = headings, True
+    loop.events = in_loop(frames.events, (len(frames) - 1) / frames.fps)
     return loop
 
 

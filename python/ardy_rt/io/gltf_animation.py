@@ -9,6 +9,7 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import editing, loops, quaternions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
+from ardy_rt.io import marks
 from ardy_rt.io.export import Export
 from ardy_rt.io.gltf_file import SIGNATURE, GltfFile
 from ardy_rt.io.gltf_nodes import Nodes
@@ -64,7 +65,7 @@ def add_animation(
     times = gltf.add_accessor(np.arange(len(motion)) / motion.fps, bounds=True)
     animation = {
         "name": _free_name(gltf, export.name, motion.text or "motion"),
-        "extras": SIGNATURE,
+        "extras": SIGNATURE | marks.as_json(motion),
         "samplers": [{"input": times, "output": gltf.add_accessor(values)} for _, _, values in tracks],
         "channels": [
             {"sampler": sampler, "target": {"node": node, "path": path}}

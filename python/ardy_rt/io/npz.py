@@ -20,6 +20,7 @@ from ardy_rt.geometry.conventions import METRES_PER_UNIT
 from ardy_rt.geometry.frames import RELAXED_HAND, Frames
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton
+from ardy_rt.io import marks
 from ardy_rt.io.export import Export
 from ardy_rt.limits import LARGEST_FILE, LONGEST_DURATION, MOST_FRAMES, MOST_JOINTS, check_limit
 
@@ -80,6 +81,8 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
         arrays["loop"] = np.True_
     if (motion.hands != RELAXED_HAND).any():
         arrays["hands"] = motion.hands
+    if motion.events:
+        arrays |= marks.as_arrays(motion.events)
     np.savez(
         file,
         **arrays,
@@ -143,4 +146,5 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
         hands=archive.get("hands"),
     )
     frames_read.is_loop = len(frames_read) > 1 and bool(archive.get("loop", False))
+    frames_read.events = marks.from_arrays(archive, frames_read.duration)
     return frames_read

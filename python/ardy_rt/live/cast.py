@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ardy_rt import _core
 from ardy_rt.constraints import Constraint
+from ardy_rt.geometry.events import Event
 from ardy_rt.geometry.goals import Figure, Goal
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.geometry.terrain import Terrain
@@ -45,6 +46,7 @@ class LiveModel(Protocol):
         self,
         arrays: Sequence[NDArray[Any]],
         text: str,
+        events: list[Event],
         goals: Sequence[Goal],
         start: float,
         rig: Rig | None,

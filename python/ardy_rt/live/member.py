@@ -21,7 +21,7 @@ from ardy_rt.live.cast import Cast
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
 from ardy_rt.rigs.rig import Rig
-from ardy_rt.text.plan import Cue, Plan, scheduled
+from ardy_rt.text.plan import NO_PROMPT, Cue, Plan, scheduled
 from ardy_rt.text.prompts import Prompt
 
 _INSTANT = 1e-6  # seconds by which two sums for one frame's time may differ
@@ -132,6 +132,26 @@ class Member:
             encoder.submit(lambda: self._encode(prompt, nearest, request))
         else:
             self._give_prompt(prompt, plan, request)
+
+    def play(self, action: Prompt, *, nearest: bool | None = None) -> None:
+        """Plays a one-shot once, and then goes back to the prompt. None cuts it short.
+
+        If one is playing, this comes next, in place of any that was waiting. Unlike `set_prompt`, it raises if the
+        model cannot do it, and waits for the encoder if the text is not stored.
+        """
+        self._native.underruns(self._name)  # raises if the member is gone
+        code = NO_PROMPT
+        if action is not None:
+            plan = self._cast.model.prompts.plan(action, self._nearest if nearest is None else bool(nearest))
+            (code, _), *more = plan.one_shots()
+            if more:
+                raise ArdyError("play takes a single one-shot; give a sequence to set_prompt")
+        self._native.play(self._name, code)
+
+    @property
+    def playing(self) -> str | None:
+        """The name of the one-shot that has been begun and has not ended."""
+        return self._native.playing(self._name)
 
     def _give_prompt(self, prompt: Prompt, plan: Plan, request: int) -> None:
         with self._prompt_lock:
@@ -248,11 +268,11 @@ class Member:
 
         They are at a scale of 1, which is what fits the rig's file.
         """
-        start, arrays = self._native.stop_recording(self._name)
+        start, arrays, events = self._native.stop_recording(self._name)
         text = self._caption_between(start, start + (len(arrays[0]) - 1) / self._cast.model.fps)
         self._recording = False
         goals = [replace(goal, scale=goal.scale / self.scale) for goal in self._goals]
-        return self._cast.model.motion_from(arrays, text, goals, start, self._cast.rig, self._terrain)
+        return self._cast.model.motion_from(arrays, text, events, goals, start, self._cast.rig, self._terrain)
 
 
 def give_prompts(cast: Cast, members: Sequence[Member], prompts: str | Iterable[Prompt] | None) -> None:

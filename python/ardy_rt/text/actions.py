@@ -57,6 +57,15 @@ class Step:
     times: float = 1
 
     @property
+    def is_one_shot(self) -> bool:
+        """One that is asked for by time repeats instead."""
+        return self.action.kind == "once" and self.seconds is None
+
+    @property
+    def count(self) -> int:
+        return max(round(self.times), 1)
+
+    @property
     def name(self) -> str:
         return f"{self.action.name}+{self.gait.name}" if self.gait else self.action.name
 

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.skeleton import Floats
+from ardy_rt.limits import check_limit
 from ardy_rt.text.actions import Step
 
 # All in seconds.
@@ -14,10 +17,14 @@ _USUAL_CLIP = 5.0
 _USUAL_HOLD, _SHORTEST_HOLD = 3.0, 1.0
 _POSTURE = 4.0  # to get down, and be seen there
 _TO_RISE, _TO_STOP = 2.0, 0.6
-# A one-shot that is still asked for when it ends begins again.
-_EARLY = 0.1
 _TOLERANCE = 0.2
 _SHORTEST_STEP = 0.4
+
+_MOST_REPEATS = 1000
+
+
+NO_PROMPT: Floats = np.zeros(0, np.float32)
+Play = tuple[Floats, float]  # a one-shot's code, and the m/s at which it is done
 
 
 class Cue(NamedTuple):
@@ -26,6 +33,7 @@ class Cue(NamedTuple):
     seconds: float
     embedding: Floats
     speed: float
+    plays: Sequence[Play] = ()  # each is played once, and then the prompt shows
 
 
 class Part(NamedTuple):
@@ -53,15 +61,21 @@ def _time_for(step: Step, before: Step | None) -> _Time:
         asked = max(step.seconds, _SHORTEST_STEP)
         return _Time(asked, asked, False)
     if step.action.seconds:
-        whole = max(lead + step.times * step.action.seconds - _EARLY, _SHORTEST_STEP)
+        whole = max(lead + step.count * step.action.seconds, _SHORTEST_STEP)
         return _Time(whole, whole, False)
     if kind == "posture":
         return _Time(lead + _POSTURE - _SHORTEST_HOLD, lead + _POSTURE, True)
     return _Time(lead + _SHORTEST_HOLD, max(lead + _SHORTEST_HOLD, _USUAL_HOLD), True)
 
 
+def _plays(step: Step) -> list[Play]:
+    check_limit(step.name, step.count, "repeats", _MOST_REPEATS)
+    return [(step.action.code, step.gait.speed if step.gait else 0)] * step.count
+
+
 class Plan(NamedTuple):
     parts: list[Part]
+    rest: Floats = NO_PROMPT  # for after a one-shot that nothing follows
 
     @property
     def steps(self) -> list[Step]:
@@ -70,6 +84,34 @@ class Plan(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [step.name for step in self.steps]
+
+    def one_shots(self) -> list[Play]:
+        """Raises unless it is nothing else."""
+        if not self.steps:
+            raise ArdyError("only the name of a one-shot, on a model that has actions, can be played once")
+        for step in self.steps:
+            if not step.is_one_shot:
+                kind = "timed action" if step.action.kind == "once" else step.action.kind
+                raise ArdyError(f"{step.name} is a {kind}, not a one-shot, so it cannot be played once")
+        return [play for step in self.steps for play in _plays(step)]
+
+    def cues(self, start: float, stop: float) -> list[Cue]:
+        """A one-shot in a sentence is played over whatever comes next, which shows as soon as it has ended."""
+        is_sentence = len(self.parts) > 1 or any(step.count > 1 for step in self.steps)
+        cues: list[Cue] = []
+        plays: list[Play] = []
+        for own, (embedding, speed, step) in zip(self.starts(stop - start), self.parts, strict=True):
+            seconds = cues.pop().seconds if plays else start + own
+            if not (is_sentence and step and step.is_one_shot):
+                cues.append(Cue(seconds, embedding, speed, plays))
+                plays = []
+            elif step.gait:
+                cues.append(Cue(seconds, step.gait.code, step.gait.speed, plays + _plays(step)))
+                plays = []
+            else:
+                plays = plays + _plays(step)
+                cues.append(Cue(seconds, self.rest, 0, plays))
+        return cues
 
     def times(self) -> list[_Time]:
         return [_time_for(step, last) for last, step in zip([None, *self.steps], self.steps, strict=False)]
@@ -105,10 +147,5 @@ def clip_seconds(start: float, last: Plan) -> float:
 
 def scheduled(plans: Sequence[tuple[float, Plan]], end: float = math.inf) -> list[Cue]:
     """Each of `plans` has from its own start until the next one's, or until `end`."""
-    cues = []
-    for (start, plan), (stop, _) in pairwise([*plans, (end, Plan([]))]):
-        starts = plan.starts(stop - start)
-        cues += [
-            Cue(start + own, part.embedding, part.speed) for own, part in zip(starts, plan.parts, strict=True)
-        ]
-    return cues
+    spans = pairwise([*plans, (end, Plan([]))])
+    return [cue for (start, plan), (stop, _) in spans for cue in plan.cues(start, stop)]

@@ -18,12 +18,10 @@ from ardy_rt.text.actions import Vocabulary
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import Encode, TextEncoder
 from ardy_rt.text.familiarity import Familiarity
-from ardy_rt.text.plan import Part, Plan
+from ardy_rt.text.plan import NO_PROMPT, Part, Plan
 from ardy_rt.text.understanding import Reader
 
 Prompt = str | NDArray[np.floating[Any]] | Sequence[float] | None
-
-_NO_PROMPT = np.zeros(0, np.float32)
 
 
 class _NoEncoderError(ArdyError):
@@ -96,10 +94,11 @@ class Prompts:
         """`encode` gets each text that is in no bank."""
         given = self._checked(prompt)
         if not (given if isinstance(given, str) else given.any()):
-            return Plan([Part(_NO_PROMPT if isinstance(given, str) else given)])
+            return Plan([Part(NO_PROMPT if isinstance(given, str) else given)])
         if self.vocabulary:
             steps = Reader(self.vocabulary, self._banked, encode).steps(given, nearest)
-            return Plan([Part(*self.vocabulary.played_as(step), step) for step in steps])
+            parts = [Part(*self.vocabulary.played_as(step), step) for step in steps]
+            return Plan(parts, self.vocabulary.rest.code if self.vocabulary.rest else NO_PROMPT)
         if isinstance(given, str):
             banked = self._banked(given)
             given = encode(given) if banked is None else banked

@@ -18,6 +18,7 @@ from ardy_rt.text.actions import RELAXED, WALKING
 from ardy_rt.text.encoders import ENCODERS, MINILM
 from ardy_train.text.codes import Embed, embed_all
 from ardy_train.text.matcher import Space, fit_space
+from ardy_train.text.rehearsal import Rehearsal, read_rehearsals
 
 _LEAST_SCORE = 0.35
 _MARGIN = 0.0
@@ -37,6 +38,7 @@ class Entry:
     in_place: bool = False  # it neither travels nor turns, so clean-up anchors it
     speed: float = 0  # m/s of a plain gait, on which another action can be layered
     hands: tuple[str, str] = RELAXED  # the left's and the right's shape
+    rehearsal: Rehearsal | None = None  # of a one-shot, once its model has been exported
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Table:
                     "prototypes": len(self.prototypes[name]),
                 }
                 | ({} if entry.hands == RELAXED else {"hands": entry.hands})
+                | ({"rehearsal": entry.rehearsal.header()} if entry.rehearsal else {})
                 for name, entry in self.actions.items()
             ],
             "unsupported": [{"name": name, "prototypes": len(own)} for name, own in self.unsupported.items()],
@@ -78,6 +81,10 @@ class Table:
             "projection": np.ascontiguousarray(self.space.projection, np.float16),
             "prototypes": np.concatenate(prototypes).astype(np.float16),
         }
+        layers = [own.rehearsal.layer for own in self.actions.values() if own.rehearsal]
+        if rotations := [layer.rotations.reshape(-1, 4) for layer in layers if layer]:
+            tensors["layers"] = np.concatenate(rotations).astype(np.float16)
+            header["layer_rotations"] = len(tensors["layers"])
         with atomic_write(path) as file:
             file.write(save(tensors, metadata={"action_table": json.dumps(header, separators=(",", ":"))}))
 
@@ -90,6 +97,8 @@ class Table:
                 file.get_tensor(name).astype(np.float32)
                 for name in ("codes", "centre", "projection", "prototypes")
             )
+            layers = file.get_tensor("layers") if "layer_rotations" in header else np.zeros((0, 4))
+        rehearsals = read_rehearsals(header["actions"], layers.astype(np.float32))
         classes = header["actions"] + header["unsupported"]
         parts = np.split(prototypes, np.cumsum([each["prototypes"] for each in classes])[:-1])
         named = [(each["name"], own) for each, own in zip(classes, parts, strict=True)]
@@ -103,6 +112,7 @@ class Table:
                 in_place=each["in_place"],
                 speed=each.get("speed", 0),
                 hands=tuple(each.get("hands", RELAXED)),
+                rehearsal=rehearsals.get(each["name"]),
             )
             for each, code in zip(header["actions"], codes, strict=True)
         }

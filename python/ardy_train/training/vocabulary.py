@@ -83,6 +83,7 @@ def vocabulary_of(
                 in_place=stays,
                 wordings=[*known.wordings, *captions],
                 hands=action.hands or known.hands,
+                rehearsal=None,
             )
         else:
             captions = captions or [name]
