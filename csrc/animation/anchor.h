@@ -23,6 +23,11 @@ struct Course {
   float seconds = 0;  // of a one-shot
   bool is_posture = false;
   std::optional<double> facing = std::nullopt;  // the stick's, which a line takes over when it is let go
+
+  void state(auto& archive) {
+    archive.within(kind, Kind::kFree, Kind::kLine);
+    archive(action, seconds, is_posture, facing);
+  }
 };
 
 // One character's memory of where it belongs. It is plain data, so a copy can be rewound to or saved.
@@ -35,6 +40,12 @@ class Anchor {
   // Takes the next frame as it was generated. `drift` is the sum of the corrections to the frames that were
   // generated with it. Adds this frame's, and moves `pose` by the result.
   void apply(const Figure& figure, int fps, const Course& course, Placement& drift, Pose& pose);
+
+  void state(auto& archive) {
+    archive(course_, age_, arrival_, has_line_, has_feet_, feet_.places, feet_.contacts, heading_, front_);
+    for (Spot* spot : {&home_, &mean_, &slip_}) archive(spot->position, spot->heading);
+    archive(pace_, travel_);
+  }
 
  private:
   // A place on the ground, and a heading that is not wrapped.

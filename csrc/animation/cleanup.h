@@ -26,6 +26,7 @@ class Cleanup {
   // `at_moment` is the generated pose at `next_moment`, or null if there is none. It may be `pose` itself.
   void apply(const ConstraintSet& constraints, Frame frame, const Pose* at_moment, Pose& pose);
   void move(const Placement& placement);
+  void state(auto& archive) { archive(offset_, feet_); }
 
  private:
   // Bends `solved_` until it meets `goal_`. True if that decides where a foot goes.

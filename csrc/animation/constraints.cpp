@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/archive.h"
 #include "base/error.h"
 
 namespace ardy {
@@ -84,7 +85,26 @@ void ConstraintSet::add(Constraint constraint) {
   }
   const double first = constraint.times.front();
   const double last = constraint.times.back();
-  constraints_.insert(first, last, std::move(constraint));
+  constraints_.insert(first, last, std::make_shared<const Constraint>(std::move(constraint)));
+}
+
+void ConstraintSet::state(Archive& archive, Frame first) {
+  std::vector<Entry> entries;
+  if (!archive.loads()) {
+    find(first, std::numeric_limits<Frame>::max(), [&](const Entry& entry) {
+      entries.push_back(entry);
+      return false;
+    });
+    std::ranges::sort(entries, {}, &Entry::rank);
+  }
+  archive(clock_, placement_);
+  entries.resize(archive.count(entries.size()));
+  for (Entry& entry : entries) {
+    archive(entry.value);
+    if (!archive.loads()) continue;
+    check(*entry.value);
+    constraints_.insert(entry.value->times.front(), entry.value->times.back(), entry.value);
+  }
 }
 
 Frame ConstraintSet::frame_at(double seconds) const { return std::llround((seconds - clock_) * fps_); }

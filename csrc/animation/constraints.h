@@ -11,6 +11,8 @@ namespace ardy {
 
 using Frame = std::int64_t;
 
+class Archive;
+
 struct JointGoal {
   int joint = 0;
   std::optional<Place> position;
@@ -18,6 +20,8 @@ struct JointGoal {
   // The position's x and z count from the frame's ground goal, which carries the joint along, not from the
   // origin.
   bool from_root = false;
+
+  void state(auto& archive) { archive(joint, position, rotation, from_root); }
 };
 
 // What is asked at one time, or along a path through several times. Times are seconds from the motion's
@@ -27,6 +31,8 @@ struct Constraint {
   std::vector<Ground> ground;    // of the root: one for each time, or none
   std::vector<double> headings;  // likewise
   std::vector<JointGoal> joints;
+
+  void state(auto& archive) { archive(times, ground, headings, joints, heights); }
   // Of what the character stands on: one for each place of the root, or none. WorldFit meets these.
   std::vector<double> heights = {};  // NOLINT(readability-redundant-member-init): so that it may be left out
 };
@@ -86,6 +92,9 @@ class ConstraintSet {
 
   // The first frame in [from, to) with a constraint of a single time.
   [[nodiscard]] std::optional<Frame> next_moment(Frame from, Frame to) const;
+
+  // Leaves out the route, and the constraints that end before `first`.
+  void state(Archive& archive, Frame first);
 
  private:
   using Entry = IntervalTree<Constraint>::Entry;

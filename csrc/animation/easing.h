@@ -31,6 +31,8 @@ struct Easing {
     if (settled) velocity.setZero();
   }
 
+  void state(auto& archive) { archive(value, velocity); }
+
   void turn(const Quat& rotation) {
     value = rotation * value;
     velocity = rotation * velocity;

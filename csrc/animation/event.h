@@ -14,6 +14,12 @@ struct Event {
   Kind kind = Kind::kStart;
   int action = -1;  // its place in the model's table, if it has one
 
+  void state(auto& archive) {
+    archive(seconds);
+    archive.within(kind, Kind::kStart, Kind::kLand);
+    archive.action(action);
+  }
+
   [[nodiscard]] const char* name() const {
     return std::array{"start", "end", "strike", "takeoff", "land"}.at(static_cast<std::size_t>(kind));
   }

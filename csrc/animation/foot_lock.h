@@ -18,6 +18,7 @@ class FootLock {
   // With `release_in`, both feet return to where `pose` has them within that many frames.
   void apply(Pose& pose, std::optional<int> release_in);
   void move(const Placement& placement);
+  void state(auto& archive) { archive(last_places_, last_contacts_, offsets_, held_frames_); }
 
  private:
   void hold(int side, const Pose& pose, std::optional<int> release_in);

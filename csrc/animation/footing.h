@@ -29,9 +29,12 @@ struct Footprints {
     Ground source_toe = Ground::Zero();
     Ground ankle = Ground::Zero();
     Ground toe = Ground::Zero();
+
+    void state(auto& archive) { archive(source_ankle, source_toe, ankle, toe); }
   };
 
   void move(const Placement& placement);
+  void state(auto& archive) { archive(exist, feet); }
 
   Surface surface;  // that the source stands on, in its own metres
   bool exist = false;

@@ -42,6 +42,10 @@ class Footsteps {
   // The next plan starts from nothing.
   void forget() { has_last_ = false; }
 
+  void state(auto& archive) {
+    archive(has_last_, was_planted_, last_.shift, last_.slope, last_.height, last_sole_, last_origin_, aim_);
+  }
+
  private:
   struct Scene;
 

@@ -37,6 +37,8 @@ struct HandEasing {
     }
   }
 
+  void state(auto& archive) { archive(sides, started); }
+
   std::array<Easing, 2> sides;
   bool started = false;
 };

@@ -23,6 +23,7 @@ class Inertialiser {
 
   void apply(Pose& pose) const;
   void turn(const Quat& rotation);
+  void state(auto& archive) { archive.fixed(channels_); }
 
  private:
   std::vector<Easing> channels_;  // rotation vectors by joint, then the root, then the heading about +Y

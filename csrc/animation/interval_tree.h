@@ -20,9 +20,9 @@ class IntervalTree {  // NOLINT(bugprone-random-generator-seed): it needs balanc
     std::shared_ptr<const Value> value;
   };
 
-  void insert(double first, double last, Value value) {
+  void insert(double first, double last, std::shared_ptr<const Value> value) {
     const auto [before, after] = split(root_, first);
-    const Entry entry{first, last, ++insertions_, std::make_shared<const Value>(std::move(value))};
+    const Entry entry{first, last, ++insertions_, std::move(value)};
     root_ = join(join(before, node(entry, priorities_(), nullptr, nullptr)), after);
   }
 

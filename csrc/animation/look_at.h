@@ -46,6 +46,14 @@ class LookAt {
   void apply(std::span<const Turn> turns, Pose& pose);
   void turn(const Quat& rotation);
 
+  void state(auto& archive) {
+    GazeStyle& style = gaze_.style;
+    archive(gaze_.point, style.max_yaw, style.max_pitch, style.spine, style.seconds);
+    gaze_.check();
+    archive(is_new_, has_last_, has_given_up_, wanted_, face_, lag_, spine_);
+    archive.within(frames_left_, 1, archive.kLargestInt);
+  }
+
  private:
   // How much of the spine's part of a turn, and of the rest, has built up at a joint.
   struct Share {

@@ -43,6 +43,8 @@ struct Placement {
     return {(*this)(first.shift), wrapped(turn + first.turn)};
   }
 
+  void state(auto& archive) { archive(shift, turn); }
+
   void move(Pose& pose) const {
     pose.root = (*this)(pose.root);
     if (turn == 0) return;

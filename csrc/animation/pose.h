@@ -24,6 +24,11 @@ inline Ground turned(const Ground& step, double heading) { return Eigen::Rotatio
 struct Pose {
   explicit Pose(int joints) : world(joints, Quat::Identity()) {}
 
+  void state(auto& archive) {
+    archive(root, heading, contacts, hands);
+    archive.fixed(world);
+  }
+
   Place root = Place::Zero();
   float heading = 0;  // from -pi to pi
   std::array<bool, kContacts> contacts{};

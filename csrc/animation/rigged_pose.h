@@ -28,6 +28,8 @@ class RiggedPose {
     prints_.move(placement);
   }
 
+  void state(auto& archive) { archive(pose_, root_delta_, prints_); }
+
   [[nodiscard]] const Pose& pose() const { return pose_; }
   // Over the last `follow`.
   [[nodiscard]] const Vec3& root_delta() const { return root_delta_; }

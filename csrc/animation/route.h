@@ -23,6 +23,7 @@ struct Agility {
 
   // Throws, naming the value, if one is out of range.
   void check() const;
+  void state(auto& archive) { archive(acceleration, braking, turn_rate); }
 };
 
 // A stick: where to go, and which way to face. Without a facing, the character faces where it goes.
@@ -36,6 +37,11 @@ struct Steering {
   // The facing, or else the direction of travel.
   [[nodiscard]] std::optional<double> heading() const;
 
+  void state(auto& archive) {
+    for (double& part : velocity) archive.unbounded(part);
+    if (archive.flag(facing.has_value())) archive.unbounded(facing ? *facing : facing.emplace());
+  }
+
   bool operator==(const Steering& other) const {
     return velocity == other.velocity && facing == other.facing;
   }
@@ -46,6 +52,8 @@ struct Pace {
   Ground position = Ground::Zero();
   Ground velocity = Ground::Zero();
   double heading = 0;
+
+  void state(auto& archive) { archive(position, velocity, heading); }
 };
 
 // Where the root is at the frame before a window. `step` is its last move; a new character has made none.

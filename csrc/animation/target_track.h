@@ -18,6 +18,8 @@ struct Target {
   float floor = 0;
   Place position = Place::Zero();
   Quat rotation = Quat::Identity();
+
+  void state(auto& archive) { archive(first, last, given, strength, is_held, floor, position, rotation); }
 };
 
 // Targets of one kind for one joint, in order of time. Where two overlap, the later given wins.
@@ -43,6 +45,11 @@ class TargetTrack {
   [[nodiscard]] const Target* next(const ConstraintSet& clock, Frame frame) const;
   [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
   [[nodiscard]] int joint() const { return joint_; }
+
+  void state(auto& archive) {
+    archive.joint(joint_);
+    archive(targets_);
+  }
 
  private:
   int joint_ = 0;

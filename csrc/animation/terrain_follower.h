@@ -27,6 +27,8 @@ class TerrainFollower {
   // The next frame starts from nothing, as after a teleport.
   void forget();
 
+  void state(auto& archive) { archive(steps_, has_last_, lifts_, slope_, lean_, hand_lifts_); }
+
  private:
   // One leg over the horizon, on the flat. Places count from the floor under the present root.
   struct Leg {

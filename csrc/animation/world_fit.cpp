@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "animation/reach.h"
+#include "base/archive.h"
 
 namespace ardy {
 namespace {
@@ -66,6 +67,20 @@ WorldFit::WorldFit(const Figure& figure, int fps, bool cleans_up, const WorldSet
   if (setup.height) level_ = level_for(*setup.height, position);
   if (setup.gaze.point) looker().aim(setup.gaze, false);
   is_idle_ = !terrain_ && level_ == 0 && !look_;
+}
+
+void WorldFit::state(Archive& archive) {
+  if (archive.flag(follower_.has_value())) {
+    archive.require(cleans_up_, "the footing");
+    archive(follower_ ? *follower_ : follower_.emplace(figure_, fps_));
+  }
+  if (archive.flag(look_.has_value())) archive(look_ ? *look_ : looker());
+  archive(is_idle_, now_, level_, pivot_, ramp_, levels_, head_turns_, places_, turns_);
+  if (archive.loads() && !(places_.empty() && turns_.empty())) {
+    archive.require(cleans_up_, "a target");
+    flat_positions_.resize(figure_.skeleton.size());
+    positions_.resize(figure_.skeleton.size());
+  }
 }
 
 // Nobody stands inside a terrain.

@@ -41,6 +41,9 @@ class WorldFit {
   void apply(const ConstraintSet& clock, Frame frame, const Outlook& outlook, Pose& pose);
   [[nodiscard]] Surface surface() const { return {terrain_ ? &*terrain_ : nullptr, level_, pivot_, ramp()}; }
 
+  // All but the terrain, which is the level's.
+  void state(Archive& archive);
+
  private:
   [[nodiscard]] Slope ramp() const { return {ramp_.value.x(), ramp_.value.z()}; }
   [[nodiscard]] float level_for(double height, const Ground& place) const;

@@ -13,6 +13,7 @@ class Flight {
   std::optional<Event::Kind> watch(const Figure& figure, const FrameRing& frames, Frame frame, Frame end);
 
   [[nodiscard]] bool is_airborne() const { return airborne_; }
+  void state(auto& archive) { archive(airborne_); }
 
  private:
   bool airborne_ = false;

@@ -1,6 +1,7 @@
 // What the drivers (whole clips, streams, crowds) need of a model family.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -42,6 +43,7 @@ struct ModelInfo {
   int live_history_frames;      // the default for streams
   bool follows_routes = false;  // trained to be led to its goals by a path: see Router
   std::shared_ptr<const ActionTable> action_table = nullptr;
+  std::uint64_t fingerprint = 0;  // of the weights and actions; the same on every backend
 
   [[nodiscard]] int window_frames() const { return window_tokens * frames_per_token; }
   // Empty if the model has none.
@@ -71,6 +73,14 @@ struct WindowRequest {
   bool insists = false;          // on its text, with at least kOneShotGuidance
 };
 
+// Generated tokens, from `first` up to `end`.
+struct TokenRange {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+};
+
+class FrameRing;
+
 // The autoregressive state of some characters, and the loop that extends it. For one thread at a time.
 class Generator {
  public:
@@ -86,6 +96,13 @@ class Generator {
 
   // Forgets all but the first `tokens` generated tokens. Threads may rewind different characters at once.
   virtual void rewind(int character, std::int64_t tokens) = 0;
+
+  // Saves what a live character needs to go on from `kept.end`, and to rewind as far as `kept.first`. These
+  // two may be called while another thread generates.
+  virtual void save(int character, TokenRange kept, Archive& archive) = 0;
+  virtual std::any load(TokenRange kept, Archive& archive) = 0;
+  // In place of `start`, from what `load` gave. Makes the rotations and contacts of the kept frames again.
+  virtual void resume(int character, TokenRange kept, std::any loaded, FrameRing& frames) = 0;
 };
 
 struct GeneratorOptions {

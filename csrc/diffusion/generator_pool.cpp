@@ -18,6 +18,13 @@ class GeneratorPool::Loan final : public Generator {
     guarded([&] { lent().generate(requests); });
   }
   void rewind(int character, std::int64_t tokens) override { lent().rewind(character, tokens); }
+  void save(int character, TokenRange kept, Archive& archive) override {
+    lent().save(character, kept, archive);
+  }
+  std::any load(TokenRange kept, Archive& archive) override { return lent().load(kept, archive); }
+  void resume(int character, TokenRange kept, std::any loaded, FrameRing& frames) override {
+    guarded([&] { lent().resume(character, kept, std::move(loaded), frames); });
+  }
 
  private:
   Generator& lent() { return *entry_.front().generator; }

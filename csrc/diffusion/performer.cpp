@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "animation/local_pose.h"
+#include "base/archive.h"
 
 namespace ardy {
 namespace {
@@ -177,6 +178,19 @@ void Performer::watch(const FrameRing& frames, Frame frame, Frame end, double se
     events.push_back({seconds, Kind::kEnd, shot_.action});
     shot_ = {};
     await_mark(frame);
+  }
+}
+
+void Performer::state(Archive& archive) {
+  archive.action(prompt_);
+  archive.action(shot_.action);
+  archive(shot_.is_layer, shot_.has_started, shot_.has_peaked, shot_.first, shot_.last, shot_.front);
+  archive(waiting_, takeovers_, flight_, off_mark_, asked_, watched_, velocity_, heading_, upright_);
+  if (shot_.is_layer) {
+    const int frames = shot_.action >= 0 ? action(shot_.action).rehearsal.layer.frames() : 0;
+    archive.require(frames > 0 && std::max(shot_.last, watched_) - shot_.first < frames, "a one-shot");
+  } else {
+    archive.require(shot_.action < 0 || shot_.action == takeovers_.latest[1].action, "a one-shot");
   }
 }
 

@@ -44,6 +44,8 @@ class Performer {
   // The one-shot that has begun and not ended, or -1.
   [[nodiscard]] int playing() const { return shot_.action; }
 
+  void state(Archive& archive);
+
  private:
   struct Shot {
     int action = -1;

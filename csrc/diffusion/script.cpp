@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/archive.h"
+
 namespace ardy {
 
 void Script::set_world(const ModelInfo& info, WorldSetup setup) {
@@ -50,6 +52,16 @@ Course Script::course(const ModelInfo& info, std::span<const float> text, const 
   }
   if (lead.stands) course.kind = lead.facing || course.kind == Kind::kFree ? Kind::kPivot : Kind::kStay;
   return course;
+}
+
+void Script::state(Archive& archive, const ModelInfo& info) {
+  archive(position, heading, noise, cleanup, route, agility);
+  // For `route_start`.
+  size_t last = std::min<size_t>(past.size(), 2);
+  archive.within(last, 0, 2);
+  if (archive.loads()) past.assign(last, Pose(info.figure.skeleton.size()));
+  for (Pose& pose : std::span(past).last(last)) archive(pose.root, pose.heading);
+  if (archive.loads()) check(info);
 }
 
 void Script::check(const ModelInfo& info) const {

@@ -40,6 +40,9 @@ struct Script {
 
   // Throws, naming the value, if anything but a constraint is unusable. Those are checked as they join a set.
   void check(const ModelInfo& info) const;
+
+  // What a live character still needs of it, but for the terrain.
+  void state(Archive& archive, const ModelInfo& info);
 };
 
 }  // namespace ardy

@@ -29,6 +29,15 @@ struct Takeovers {
                                                        std::int64_t end) const;
   // Turns the timeline's `prompt` for the window at `token` into what is really asked for.
   const Takeover* overrule(const ModelInfo& info, std::int64_t token, WindowPrompt& prompt) const;
+
+  void state(auto& archive) {
+    for (Takeover& takeover : latest) {
+      archive.action(takeover.action);
+      archive(takeover.first, takeover.end, takeover.momentum);
+      archive.require(takeover.action >= 0 || takeover.first >= takeover.end, "a one-shot");
+    }
+    archive(revision);
+  }
 };
 
 }  // namespace ardy

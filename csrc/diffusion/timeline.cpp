@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/archive.h"
 #include "base/error.h"
 
 namespace ardy {
@@ -49,6 +50,24 @@ std::vector<Play> plays_of(const Timeline& timeline) {
     for (const Play& play : prompt.plays) plays.push_back({prompt.seconds, play.action, play.speed});
   }
   return plays;
+}
+
+void timeline_state(Archive& archive, const ModelInfo& info, Timeline& timeline) {
+  const std::vector<Action>& actions = info.actions().all();
+  if (const size_t count = archive.count(timeline.size()); archive.loads()) timeline.assign(count, {});
+  for (TimedText& prompt : timeline) {
+    archive.unbounded(prompt.seconds);
+    archive(prompt.speed, prompt.plays);
+    int action = info.actions().index_of(prompt.embedding);
+    archive.action(action);
+    if (action >= 0) {
+      if (archive.loads()) prompt.embedding = actions[action].code;
+    } else if (archive.flag(!prompt.embedding.empty())) {
+      if (archive.loads()) prompt.embedding.resize(info.text_size);
+      archive.fixed(prompt.embedding);
+    }
+    if (archive.loads()) check_text(info, prompt.embedding);
+  }
 }
 
 void check_timeline(const ModelInfo& info, const Timeline& timeline) {

@@ -15,6 +15,13 @@ struct Play {
   std::optional<double> speed = std::nullopt;
 
   bool operator==(const Play&) const = default;
+
+  void state(auto& archive) {
+    archive.unbounded(seconds);
+    archive.action(action);
+    archive(speed);
+    archive.require(seconds > -1 && action >= 0, "a one-shot");
+  }
 };
 
 struct TimedText {
@@ -42,6 +49,7 @@ class PromptStick {
  public:
   // For the window that starts `at`. A `speed` of 0 lets go, and gives none.
   std::span<const Steering> steering(double speed, const RouteStart& at);
+  void state(auto& archive) { archive(line_); }
 
  private:
   Ground line_ = Ground::Zero();
@@ -56,5 +64,8 @@ WindowPrompt window_prompt(const ModelInfo& info, const Timeline& timeline, std:
 std::vector<Play> plays_of(const Timeline& timeline);
 
 void check_timeline(const ModelInfo& info, const Timeline& timeline);
+
+// An action's code is stored as its place in the table.
+void timeline_state(Archive& archive, const ModelInfo& info, Timeline& timeline);
 
 }  // namespace ardy

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/fingerprint.h"
 #include "base/limits.h"
 #include "io/json_file.h"
 
@@ -104,6 +105,21 @@ StoredTensor TensorFile::read(const std::string& name, const TensorShape& shape)
     fail(source_, " is damaged: tensor '", name, "' holds values that are not finite");
   }
   return tensor;
+}
+
+std::uint64_t TensorFile::fingerprint() {
+  Fingerprint print;
+  std::array<char, 64> sample{};
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    const std::uint64_t size = std::min<std::uint64_t>(sample.size(), entry.end - entry.begin);
+    file_.seekg(
+        static_cast<std::streamoff>(data_start_ + entry.begin + (entry.end - entry.begin - size) / 2));
+    if (!file_.read(sample.data(), static_cast<std::streamsize>(size)))
+      fail("cannot read tensor '", name, "' from ", source_);
+    print.add(name).add(std::span(sample).first(size));
+  }
+  return print.value;
 }
 
 std::vector<float> StoredTensor::floats() const {

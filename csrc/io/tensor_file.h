@@ -35,6 +35,8 @@ class TensorFile {
   [[nodiscard]] std::uint64_t offset(const std::string& name) const {
     return data_start_ + entries_.at(name).begin;
   }
+  // Of a few values from the middle of every tensor, which any training changes.
+  std::uint64_t fingerprint();
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const { return metadata_; }
 
  private:

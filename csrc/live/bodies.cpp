@@ -26,10 +26,10 @@ void Bodies::check(const Body& body) const {
   if (body.rig < Body::kModels || body.rig >= std::ssize(rigs_)) fail("the crowd has no rig ", body.rig);
 }
 
-void Bodies::add(const Body& body, const Pose& source, const Surface& surface) {
-  rows_.push_back({body, body.rig == Body::kModels
-                             ? nullptr
-                             : std::make_unique<RiggedPose>(rigs_[body.rig][0], source, surface)});
+Bodies::Row Bodies::row_for(const Body& body, const Pose& source, const Surface& surface) {
+  return {body, body.rig == Body::kModels
+                    ? nullptr
+                    : std::make_unique<RiggedPose>(rigs_[body.rig][0], source, surface)};
 }
 
 void Bodies::move(int row, const Placement& placement, float rise) {

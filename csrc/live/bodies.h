@@ -22,16 +22,22 @@ struct Body {
 // them.
 class Bodies {
  public:
+  struct Row {
+    Body body;
+    std::unique_ptr<RiggedPose> rigged;
+  };
+
   // `model` must outlive this. `follow` may be called from `threads` threads at once.
   Bodies(const Skeleton& model, int threads) : model_(model), threads_(threads) {}
 
   // Throws unless the retargeter's source is the model's skeleton.
   int add_rig(const Retargeter& retargeter);
-  // Throws if `add` could not take it.
+  // Throws if `row_for` could not take it.
   void check(const Body& body) const;
 
   // `source` is the member's pose on the model's skeleton.
-  void add(const Body& body, const Pose& source, const Surface& surface);
+  Row row_for(const Body& body, const Pose& source, const Surface& surface);
+  void add(Row row) { rows_.push_back(std::move(row)); }
   void remove(int row) { rows_.erase(rows_.begin() + row); }
   void follow(int row, int thread, const Pose& source, const WorldFit& world) {
     if (Row& own = rows_[row]; own.rigged)
@@ -45,13 +51,9 @@ class Bodies {
   [[nodiscard]] const Skeleton& skeleton(int rig) const {
     return rig == Body::kModels ? model_ : rigs_[rig][0].target();
   }
+  [[nodiscard]] float stride(int rig) const { return rigs_[rig][0].scale(); }
 
  private:
-  struct Row {
-    Body body;
-    std::unique_ptr<RiggedPose> rigged;
-  };
-
   const Skeleton& model_;
   int threads_;
   std::vector<std::vector<Retargeter>> rigs_;  // a copy of each for every thread

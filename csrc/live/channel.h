@@ -57,6 +57,11 @@ struct Orders {
   Placement placement;  // from the generator's space to the world
 };
 
+// No replan reaches back beyond this token: the one before that which is playing.
+inline std::int64_t earliest_replan(const ModelInfo& info, Frame playhead) {
+  return std::max<std::int64_t>((playhead - 1) / info.frames_per_token - 1, 0);
+}
+
 struct Channel {
   Channel(Script initial, const Plan& empty) : script(std::move(initial)), plans(empty) {}
 
@@ -66,6 +71,7 @@ struct Channel {
   std::atomic<Frame> playhead = 0;                 // the next frame that the player will take
   std::atomic<double> clock = 0;                   // the time of frame 0, which underruns put back
   std::atomic<bool> gone = false;
+  int slot = -1;  // the planner's own
 
   // Commands hold this briefly. Playing never takes it.
   std::mutex mutex;

@@ -36,6 +36,7 @@ void check_steering(const std::optional<Steering>& steering) {
 Crowd::Crowd(std::shared_ptr<const Model> model, const SamplingOptions& sampling, int capacity, bool realtime,
              std::optional<double> blend_seconds)
     : model_(std::move(model)),
+      sampling_(sampling),
       capacity_(capacity),
       realtime_(realtime),
       blend_frames_(blend_frames(blend_seconds.value_or(kUsualBlend), info().fps)),
@@ -65,7 +66,7 @@ void Crowd::work_until_stopped() {
     bool worked = false;
     std::exception_ptr failure;
     try {
-      for (auto& channel : joining) planner_.admit(std::move(channel));
+      for (auto& entrant : joining) planner_.admit(std::move(entrant));
       worked = planner_.work();
     } catch (...) {
       failure = std::current_exception();
@@ -96,42 +97,50 @@ void Crowd::rethrow_failure() {
   if (failed_) std::rethrow_exception(failure_);
 }
 
-void Crowd::extend(ConstraintSet& set, WorldFit& world, std::vector<Constraint> constraints) const {
+void Crowd::extend(ConstraintSet& set, WorldFit& world, std::vector<Constraint> constraints,
+                   double now) const {
   for (const Constraint& constraint : constraints) {
     set.check(constraint);
-    if (constraint.times.back() < time_ - 1e-9) {
-      fail("a constraint's time ", constraint.times.back(), " s is in the past: the stream is at ", time_,
+    if (constraint.times.back() < now - 1e-9) {
+      fail("a constraint's time ", constraint.times.back(), " s is in the past: the stream is at ", now,
            " s");
     }
   }
   // A replan may go back to the start of the playing token.
-  set.forget_before(time_ - 2.0 * info().frames_per_token / info().fps);
-  for (Constraint& constraint : world.take(std::move(constraints), time_)) set.add(std::move(constraint));
+  set.forget_before(now - 2.0 * info().frames_per_token / info().fps);
+  for (Constraint& constraint : world.take(std::move(constraints), now)) set.add(std::move(constraint));
 }
 
 Crowd::Member Crowd::add(std::vector<Script> scripts, std::span<const Body> bodies) {
   Arrival arrival;
   invite(std::move(scripts), arrival, bodies);
+  return welcome(arrival);
+}
+
+Crowd::Member Crowd::welcome(Arrival& arrival) {
   while (!await(arrival)) {
   }
   return admit(arrival);
 }
 
-void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<const Body> bodies) {
+void Crowd::check_room(std::ptrdiff_t newcomers) {
   check_process();
   rethrow_failure();
+  if (size() + newcomers > capacity_)
+    fail("the crowd is full: it has ", size(), " members and a capacity of ", capacity_);
+}
+
+void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<const Body> bodies) {
+  check_room(std::ssize(scripts));
   if (!bodies.empty() && bodies.size() != scripts.size()) fail("each newcomer needs one body");
   for (const Body& body : bodies) bodies_.check(body);
-  if (size() + std::ssize(scripts) > capacity_) {
-    fail("the crowd is full: it has ", size(), " members and a capacity of ", capacity_);
-  }
   for (Script& script : scripts) {
     script.check(info());
     has_given_noise_ |= !script.noise.empty();
     ConstraintSet constraints(info().figure.skeleton.size(), info().fps);
     constraints.set_clock(time_);
     WorldFit world = script.world_fit(info());
-    extend(constraints, world, std::exchange(script.constraints, {}));
+    extend(constraints, world, std::exchange(script.constraints, {}), time_);
     Performer performer(info(), script.prompts, script.route_start().heading, constraints);
     Timeline timeline = std::exchange(script.prompts, {});
     const auto later = std::ranges::upper_bound(timeline, 0.0, {}, &TimedText::seconds);
@@ -151,13 +160,20 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
                                  std::move(world), std::move(performer), Body()});
   }
   for (size_t index = 0; index < bodies.size(); ++index) arrival.newcomers[index].body = bodies[index];
+  std::vector<Planner::Entrant> entrants;
+  entrants.reserve(arrival.newcomers.size());
+  for (const auto& newcomer : arrival.newcomers) entrants.push_back({newcomer.channel});
+  enlist(std::move(entrants));
+}
+
+void Crowd::enlist(std::vector<Planner::Entrant> entrants) {
   {
     const std::scoped_lock lock(mutex_);
-    for (const auto& newcomer : arrival.newcomers) {
+    for (Planner::Entrant& entrant : entrants) {
       if (realtime_) {
-        joining_.push_back(newcomer.channel);
+        joining_.push_back(std::move(entrant));
       } else {
-        planner_.admit(newcomer.channel);
+        planner_.admit(std::move(entrant));
       }
     }
   }
@@ -165,20 +181,30 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
 }
 
 bool Crowd::await(const Arrival& arrival) {
-  if (!realtime_) return !planner_.work();
-  const auto ready = [](const auto& newcomer) {
-    return newcomer.channel->plans.latest().end > Cleanup::kLookAhead;
+  // Planning for a returner now would be sooner than its source did, and could make another motion.
+  if (!realtime_) return arrival.returner || !planner_.work();
+  const auto has_frames = [](Channel& channel) {
+    return channel.plans.latest().end > channel.playhead + Cleanup::kLookAhead;
+  };
+  const auto ready = [&] {
+    if (arrival.returner) return has_frames(arrival.returner->player->channel());
+    return std::ranges::all_of(arrival.newcomers,
+                               [&](const auto& each) { return has_frames(*each.channel); });
   };
   std::unique_lock lock(mutex_);
   if (stopping_) fail("the stream is closed");
-  const bool done = worked_.wait_for(
-      lock, kPollInterval, [&] { return failure_ || std::ranges::all_of(arrival.newcomers, ready); });
+  const bool done = worked_.wait_for(lock, kPollInterval, [&] { return failure_ || ready(); });
   rethrow_failure();
   return done;
 }
 
 Crowd::Member Crowd::admit(Arrival& arrival) {
   const Member first = next_member_;
+  if (auto returner = std::exchange(arrival.returner, std::nullopt)) {
+    if (first == 0 && time_ == 0) time_ = returner->player->time();
+    bodies_.add(std::move(returner->row));
+    members_.emplace_back(next_member_++, std::move(returner->player));
+  }
   for (auto& [channel, timeline, constraints, world, performer, body] : arrival.newcomers) {
     // The crowd may have played on since the invitation.
     const bool late = channel->clock.exchange(time_) != time_;
@@ -188,7 +214,7 @@ Crowd::Member Crowd::admit(Arrival& arrival) {
     take_frame(*player);
     player->show(time_);
     if (late && player->constraints().has_any_from(time_)) send_constraints(*player, true);
-    bodies_.add(body, player->pose(), player->world().surface());
+    bodies_.add(bodies_.row_for(body, player->pose(), player->world().surface()));
     members_.emplace_back(next_member_++, std::move(player));
   }
   arrival.newcomers.clear();
@@ -203,6 +229,11 @@ Crowd::Members::iterator Crowd::find(Member member) {
 }
 
 Player& Crowd::player(Member member) { return *find(member)->second; }
+
+double Crowd::time(Member member) const {
+  const auto found = std::ranges::lower_bound(members_, member, {}, &Members::value_type::first);
+  return found != members_.end() && found->first == member ? found->second->time() : time_;
+}
 
 void Crowd::remove(Member member) {
   player(member).channel().gone = true;
@@ -247,13 +278,13 @@ void Crowd::set_prompts(std::span<const Member> members, std::span<const int> ch
 }
 
 void Crowd::give_timeline(Player& receiver, Timeline timeline) {
-  for (TimedText& prompt : timeline) prompt.seconds += time_ - receiver.channel().clock;
+  for (TimedText& prompt : timeline) prompt.seconds += receiver.time() - receiver.channel().clock;
   receiver.performer().schedule(plays_of(timeline));
   TimedText first = std::move(timeline.at(0));
   timeline.erase(timeline.begin());
   receiver.set_timeline(std::move(timeline));
   give_prompt(receiver, std::move(first));
-  receiver.cue(time_);
+  receiver.cue(receiver.time());
 }
 
 void Crowd::play(Member member, std::span<const float> code) {
@@ -263,7 +294,7 @@ void Crowd::play(Member member, std::span<const float> code) {
   } else {
     receiver.performer().play(info().actions().one_shot(code));
   }
-  receiver.cue(time_);
+  receiver.cue(receiver.time());
   wake_worker();
 }
 
@@ -299,7 +330,7 @@ void Crowd::give_steering(Player& player, const std::optional<Steering>& steerin
     Orders& orders = player.channel().orders;
     orders.steering = steering;
     if (placed == orders.stick.latest().steering) return;
-    orders.stick.set(player.next_frame(), time_, placed);
+    orders.stick.set(player.next_frame(), player.time(), placed);
   }
   wake_worker();
 }
@@ -333,14 +364,14 @@ void Crowd::send_constraints(Player& player, bool replan) {
 void Crowd::add_constraints(Member member, std::vector<Constraint> constraints) {
   Player& receiver = player(member);
   if (constraints.empty()) return;
-  extend(receiver.constraints(), receiver.world(), std::move(constraints));
+  extend(receiver.constraints(), receiver.world(), std::move(constraints), receiver.time());
   send_constraints(receiver, true);
 }
 
 void Crowd::clear_constraints(Member member) {
   Player& receiver = player(member);
   receiver.clear_targets();
-  if (!receiver.constraints().has_any_from(time_)) return;
+  if (!receiver.constraints().has_any_from(receiver.time())) return;
   receiver.constraints().forget_before(HUGE_VAL);
   send_constraints(receiver, true);
 }
@@ -364,8 +395,8 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
   bodies_.move(index_of(member), move, receiver.move(move, height));
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.
-  receiver.constraints().forget_before(time_);
-  send_constraints(receiver, receiver.constraints().has_any_from(time_));
+  receiver.constraints().forget_before(receiver.time());
+  send_constraints(receiver, receiver.constraints().has_any_from(receiver.time()));
   // The stick stays in the world. Only this thread writes it.
   give_steering(receiver, receiver.channel().orders.steering);
 }
@@ -380,9 +411,12 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
   if (!(seconds >= 0 && seconds <= kLongestStep))
     fail("dt must be from 0 to ", kLongestStep, " s, not ", seconds);
   rethrow_failure();
-  const double time = time_ + seconds;
-  for (int index = 0; has_given_noise_ && index < size(); ++index) at(index).check_noise(time);
-  const auto behind = [time](const auto& member) { return member.second->needs_frame(time); };
+  for (int index = 0; has_given_noise_ && index < size(); ++index)
+    at(index).check_noise(at(index).time() + seconds);
+  const auto behind = [seconds](const auto& member) {
+    return member.second->needs_frame(member.second->time() + seconds);
+  };
+  double reached = 0;
   try {
     while (std::ranges::any_of(members_, behind)) {
       while (!realtime_ && planner_.work()) {
@@ -391,22 +425,22 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
       for_each([&](int index, int /*worker*/) {
         if (behind(members_[index])) take_frame(*members_[index].second);
       });
-      time_ = std::clamp(time, time_, time_ + 1.0 / info().fps);
+      reached = std::min(reached + 1.0 / info().fps, seconds);
     }
   } catch (...) {
-    show(false);
+    show(reached, false);
     throw;
   }
-  time_ = std::max(time_, time);
-  show(true);
+  show(seconds, true);
 }
 
-void Crowd::show(bool with_events) {
+void Crowd::show(double elapsed, bool with_events) {
+  time_ += elapsed;
   has_events_ = false;
   for_each([&](int index, int worker) {
     Player& player = *members_[index].second;
-    player.show(time_);
-    player.deliver_events(with_events ? time_ : -HUGE_VAL);
+    player.show(player.time() + elapsed);
+    player.deliver_events(with_events ? player.time() : -HUGE_VAL);
     if (!player.events().empty()) has_events_ = true;
     bodies_.follow(index, worker, at(index).pose(), at(index).world());
   });

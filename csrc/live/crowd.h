@@ -9,6 +9,7 @@
 #include "live/bodies.h"
 #include "live/planner.h"
 #include "live/player.h"
+#include "live/snapshot.h"
 
 namespace ardy {
 
@@ -41,19 +42,26 @@ class Crowd {
       Body body;
     };
 
+    struct Returner {
+      std::unique_ptr<Player> player;
+      Bodies::Row row;
+    };
+
     Arrival() = default;
     Arrival(const Arrival&) = delete;
     Arrival& operator=(const Arrival&) = delete;
     ~Arrival() {
       for (const Newcomer& newcomer : newcomers) newcomer.channel->gone = true;
+      if (returner) returner->player->channel().gone = true;
     }
 
     std::vector<Newcomer> newcomers;
+    std::optional<Returner> returner;  // from a snapshot, in place of them
   };
 
   // Waits for the newcomers' first frames, and returns the first of their consecutive names. A timeline's
   // prompts are given as `set_prompt` would give them, at times that count from now; constraints' times are
-  // always the crowd's. `bodies` has one for each script, or is empty for the model's own.
+  // the crowd's. `bodies` has one for each script, or is empty for the model's own.
   Member add(std::vector<Script> scripts, std::span<const Body> bodies = {});
   // The steps of `add`, for one arrival at a time. `await` waits briefly and says whether the frames are
   // there. In real time, another thread may use the crowd while it waits.
@@ -61,6 +69,13 @@ class Crowd {
   bool await(const Arrival& arrival);
   Member admit(Arrival& arrival);
   void remove(Member member);
+
+  // It changes nothing and waits for no network. `notes` come back in the header.
+  Bytes snapshot(Member member, Bytes notes = {});
+  // Like `add`. The member keeps the clock that it had, and a crowd that has neither played nor had a member
+  // takes that clock too. Throws unless the terrain, the rig and the crowd's sampling fit the snapshot.
+  Member resume(Snapshot snapshot, const std::optional<Terrain>& terrain = {}, int rig = Body::kModels);
+  void invite(Snapshot snapshot, const std::optional<Terrain>& terrain, int rig, Arrival& arrival);
 
   void set_prompt(Member member, std::vector<float> embedding);
   // The times count from now, and the first is 0.
@@ -99,6 +114,8 @@ class Crowd {
   int add_rig(const Retargeter& retargeter) { return bodies_.add_rig(retargeter); }
 
   [[nodiscard]] double time() const { return time_; }
+  // The member's own clock, or the crowd's if it has left.
+  [[nodiscard]] double time(Member member) const;
   [[nodiscard]] std::int64_t windows() const { return planner_.windows(); }
   [[nodiscard]] const ModelInfo& info() const { return model_->info(); }
   // In the order that they joined.
@@ -133,7 +150,11 @@ class Crowd {
   using Members = std::vector<std::pair<Member, std::unique_ptr<Player>>>;
 
   Members::iterator find(Member member);
-  void extend(ConstraintSet& set, WorldFit& world, std::vector<Constraint> constraints) const;
+  void extend(ConstraintSet& set, WorldFit& world, std::vector<Constraint> constraints, double now) const;
+  void check_room(std::ptrdiff_t newcomers);
+  void enlist(std::vector<Planner::Entrant> entrants);
+  Member welcome(Arrival& arrival);
+  [[nodiscard]] SnapshotHeader header_for(const Body& body, bool on_terrain) const;
   // Replans from `token` if `change(orders)` says that it changed them.
   template <class Change>
   void command(Player& player, std::int64_t token, const Change& change);
@@ -143,7 +164,7 @@ class Crowd {
   void give_prompt(Player& player, TimedText given);
   void take_frame(Player& player);
   // Events wait for an `advance` that succeeds.
-  void show(bool with_events);
+  void show(double elapsed, bool with_events);
   void check_process() const;
   void send_constraints(Player& player, bool replan);
   void wake_worker();
@@ -151,6 +172,7 @@ class Crowd {
   void rethrow_failure();
 
   std::shared_ptr<const Model> model_;
+  SamplingOptions sampling_;
   int capacity_;
   bool realtime_;
   int blend_frames_;
@@ -166,7 +188,7 @@ class Crowd {
 
   std::atomic<bool> woken_ = false;
   std::mutex mutex_;  // guards the next three
-  std::vector<std::shared_ptr<Channel>> joining_;
+  std::vector<Planner::Entrant> joining_;
   bool stopping_ = false;
   std::exception_ptr failure_;
   std::atomic<bool> failed_ = false;

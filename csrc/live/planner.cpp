@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "animation/cleanup.h"
+#include "base/archive.h"
 
 namespace ardy {
 namespace {
@@ -39,20 +40,26 @@ struct Planner::Character {
   int replans = 0;  // at that playhead
 };
 
+struct Planner::Saved {
+  std::unique_ptr<Character> character;
+  TokenRange kept;
+  std::any generated;
+};
+
 Planner::Planner(const Model& model, const SamplingOptions& sampling, int capacity, bool timed)
     : info_(model.info()),
       pool_(model.pool()),
       timed_(timed),
       furthest_lead_(kShortestLead + info_.window_frames()),
+      rewind_tokens_((furthest_lead_ + info_.window_frames()) / info_.frames_per_token + 3),
       characters_(capacity),
       windows_(std::min(capacity, model.batching().characters),
                std::vector(info_.window_frames(), Pose(info_.figure.skeleton.size()))),
-      generator_(model.generator(
-          {.sampling = sampling,
-           .characters = capacity,
-           .batch = static_cast<int>(windows_.size()),
-           .rewind_tokens = (furthest_lead_ + info_.window_frames()) / info_.frames_per_token + 3,
-           .live = true})) {
+      generator_(model.generator({.sampling = sampling,
+                                  .characters = capacity,
+                                  .batch = static_cast<int>(windows_.size()),
+                                  .rewind_tokens = rewind_tokens_,
+                                  .live = true})) {
   waiting_.reserve(capacity);
   requests_.reserve(windows_.size());
 }
@@ -64,15 +71,78 @@ Plan Planner::empty_plan() const {
            info_.figure.skeleton.size()}};
 }
 
-void Planner::admit(std::shared_ptr<Channel> channel) {
+void Planner::admit(Entrant entrant) {
+  auto& [channel, saved] = entrant;
   // The search goes on from the last one, or filling a large crowd would take quadratic time.
   for (size_t tries = 0; tries < characters_.size() && !channel->gone; ++tries) {
     const int state = std::exchange(next_state_, (next_state_ + 1) % static_cast<int>(characters_.size()));
     if (characters_[state] && !characters_[state]->channel->gone) continue;
-    generator_->start(state, channel->script.start());
-    characters_[state] = std::make_unique<Character>(std::move(channel), info_, empty_plan());
+    if (saved) {
+      generator_->resume(state, saved->kept, std::move(saved->generated), saved->character->plan.frames);
+    } else {
+      generator_->start(state, channel->script.start());
+    }
+    const std::scoped_lock lock(mutex_);
+    channel->slot = state;
+    characters_[state] = saved ? std::move(saved->character)
+                               : std::make_unique<Character>(std::move(channel), info_, empty_plan());
+    publish(*characters_[state]);
     return;
   }
+}
+
+// A window that is being generated is left out, and a resumed character asks for it again.
+TokenRange Planner::state(Archive& archive, Character& character) const {
+  const Frame per_token = info_.frames_per_token;
+  const std::int64_t earliest = earliest_replan(info_, character.channel->playhead);
+  Plan& plan = character.plan;
+  std::int64_t end = plan.end / per_token;
+  archive.within(end, std::max<std::int64_t>(earliest - rewind_tokens_, 0), earliest + rewind_tokens_);
+  const TokenRange kept{std::min(earliest, end), end};
+  // A route sets out from the two frames before its window.
+  const Frame first = std::max<Frame>(kept.first * per_token - 2, 0);
+  archive.require(end * per_token - first <= plan.frames.capacity(), "the plan");
+  if (archive.loads()) plan.end = end * per_token;
+  for (Frame frame = first; frame < plan.end; ++frame) {
+    Pose& pose = plan.frames[frame];
+    archive(pose.root, pose.heading, pose.hands);
+  }
+  archive(plan.revision, character.redrawn_from, character.stick, character.takeovers);
+  character.forecast.state(archive, first, plan.end);
+  character.constraints.state(archive, first);
+
+  Orders& orders = character.channel->orders;
+  archive(orders.revision, character.orders.revision, orders.first_token, orders.steering, orders.stick,
+          orders.placement);
+  archive.require(orders.first_token.value_or(0) >= 0, "a replan");
+  Timeline prompts = archive.loads() ? Timeline() : *orders.prompts;
+  timeline_state(archive, info_, prompts);
+  ConstraintSet constraints =
+      archive.loads() ? ConstraintSet(info_.figure.skeleton.size(), info_.fps) : *orders.constraints;
+  constraints.set_clock(character.channel->clock);
+  constraints.state(archive, first);
+  if (archive.loads()) {
+    orders.prompts = std::make_shared<const Timeline>(std::move(prompts));
+    orders.constraints = std::make_shared<const ConstraintSet>(std::move(constraints));
+    // Where its own copy differed, the revision says so, and it will take these before it plans.
+    const std::uint64_t seen = character.orders.revision;
+    character.orders = orders;
+    character.orders.revision = seen;
+  }
+  return kept;
+}
+
+void Planner::save(Channel& channel, Archive& archive) {
+  const std::scoped_lock lock(mutex_);
+  generator_->save(channel.slot, state(archive, *characters_.at(channel.slot)), archive);
+}
+
+std::shared_ptr<Planner::Saved> Planner::load(const std::shared_ptr<Channel>& channel, Archive& archive) {
+  auto saved = std::make_shared<Saved>();
+  saved->character = std::make_unique<Character>(channel, info_, empty_plan());
+  saved->kept = state(archive, *saved->character);
+  saved->generated = generator_->load(saved->kept, archive);
+  return saved;
 }
 
 void Planner::follow_orders(Character& character, int state) {
@@ -164,8 +234,12 @@ void Planner::accept(Character& character, const WindowRequest& request) {
   plan.end += frames;
   if (character.kept < info_.window_tokens)
     generator_->rewind(request.character, plan.end / info_.frames_per_token);
+  publish(character);
+}
 
+void Planner::publish(Character& character) {
   // A replan that playback has overtaken is kept back, and the old plan plays on, until it has caught up.
+  const Plan& plan = character.plan;
   const Frame playhead = character.channel->playhead;
   if (plan.end <= playhead + 1) return;
   Plan& draft = character.channel->plans.draft();
@@ -180,6 +254,7 @@ bool Planner::work() {
   // A slow model needs a long run-up, and a fast one a little slack for a busy machine.
   const int slack = timed_ ? 2 + static_cast<int>(2 * batch_frames_) : 0;
   const int lead = std::min(kShortestLead + slack, furthest_lead_);
+  std::unique_lock lock(mutex_);
   waiting_.resize(characters_.size());
   pool_.for_each(static_cast<int>(characters_.size()), kChecksPerTask, [&](int state, int /*worker*/) {
     auto& character = characters_[state];
@@ -199,7 +274,9 @@ bool Planner::work() {
     const int state = waiting_[row].second;
     requests_[row] = prepare(*characters_[state], state, windows_[row]);
   });
+  lock.unlock();
   generator_->generate(requests_);
+  lock.lock();
   generated_ += rows;
   pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
     accept(*characters_[requests_[row].character], requests_[row]);

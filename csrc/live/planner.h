@@ -7,7 +7,8 @@
 
 namespace ardy {
 
-// Generates ahead of every live character's playhead, most urgent first. For one thread at a time.
+// Generates ahead of every live character's playhead, most urgent first. For one thread at a time, unless a
+// method says otherwise.
 class Planner {
  public:
   // With `timed`, it measures how long a batch takes and plans that much further ahead.
@@ -17,8 +18,19 @@ class Planner {
   // A plan that is large enough for a channel.
   [[nodiscard]] Plan empty_plan() const;
 
+  struct Saved;
+  struct Entrant {
+    std::shared_ptr<Channel> channel;
+    std::shared_ptr<Saved> saved = nullptr;  // if it resumes
+  };
+
   // There must be room: fewer than `capacity` characters that are not gone.
-  void admit(std::shared_ptr<Channel> channel);
+  void admit(Entrant entrant);
+
+  // For the thread that gives orders, while another may be in `work`. Neither waits for a network. The
+  // channel's playhead is set.
+  void save(Channel& channel, Archive& archive);
+  std::shared_ptr<Saved> load(const std::shared_ptr<Channel>& channel, Archive& archive);
 
   // Runs one batch. False if there was nothing to do.
   bool work();
@@ -33,11 +45,15 @@ class Planner {
   void rewind(Character& character, int state, std::int64_t token);
   WindowRequest prepare(Character& character, int state, std::span<Pose> window);
   void accept(Character& character, const WindowRequest& request);
+  static void publish(Character& character);
+  TokenRange state(Archive& archive, Character& character) const;
 
   const ModelInfo& info_;
   ThreadPool& pool_;
   bool timed_;
   int furthest_lead_;
+  int rewind_tokens_;
+  std::mutex mutex_;                                    // keeps `save` from seeing a character half changed
   double batch_frames_ = 0;                             // how long a batch takes, smoothed
   std::vector<std::unique_ptr<Character>> characters_;  // by the generator's index; null where free
   int next_state_ = 0;

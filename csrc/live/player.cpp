@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/archive.h"
 #include "base/error.h"
 
 namespace ardy {
@@ -134,7 +135,10 @@ void Player::cue_from(std::int64_t token) {
     const std::optional<Steering>& stick = channel_->orders.steering;
     performer_.begin(next_, token, constraints_, stick && !stick->is_centred());
   }
-  if (takeovers_sent_ == performer_.takeovers().revision) return;
+  if (takeovers_sent_ != performer_.takeovers().revision) send_takeovers();
+}
+
+void Player::send_takeovers() {
   takeovers_sent_ = performer_.takeovers().revision;
   channel_->takeovers.draft() = performer_.takeovers();
   channel_->takeovers.publish();
@@ -171,6 +175,7 @@ void Player::coast() {
 }
 
 void Player::show(double seconds) {
+  time_ = seconds;
   const Place root = shown_.root;
   const float heading = shown_.heading;
   const double share = (seconds - joined_) * info_.fps - static_cast<double>(taken_ - 2);
@@ -189,6 +194,28 @@ float Player::move(const Placement& placement, std::optional<double> height) {
   cleanup_.move(placement);
   performer_.turn(placement.turn);
   return rise;
+}
+
+void Player::state(Archive& archive) {
+  double clock = channel_->clock;
+  archive(clock, joined_, time_, placement_, revision_, coasting_, underruns_);
+  archive.within(next_, 1, Archive::kLargestLong);
+  archive.within(taken_, next_, Archive::kLargestLong);
+  archive.require(time_ >= 0 && !needs_frame(time_ - 1), "the time");
+  timeline_state(archive, info_, timeline_);
+  constraints_.state(archive, earliest_replan(info_, next_) * info_.frames_per_token);
+  archive(raw_before_, raw_, before_, after_, shown_, has_shown_, root_delta_, heading_delta_);
+  archive.within(blend_frames_, 1, Archive::kLargestInt);
+  archive.within(blend_left_, 1, blend_frames_);
+  archive(seam_, cleanup_, hands_, world_, performer_);
+  // Those that were delivered must not come twice.
+  std::vector<Event> coming(events_.begin() + static_cast<std::ptrdiff_t>(delivered_), events_.end());
+  archive(coming);
+  if (!archive.loads()) return;
+  events_.assign(coming.begin(), coming.end());
+  send_takeovers();
+  channel_->clock = clock;
+  channel_->playhead = next_;
 }
 
 void Player::start_recording() {

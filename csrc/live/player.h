@@ -13,7 +13,7 @@ namespace ardy {
 struct Recording {
   double seconds = 0;
   std::deque<Pose> frames;
-  std::vector<Event> events = {};  // on the crowd's clock
+  std::vector<Event> events = {};  // on the player's clock
 };
 
 // Plays one character's plans: hides the seams between them, cleans up, and interpolates.
@@ -33,7 +33,7 @@ class Player {
 
   // Call `cue` after telling it anything.
   [[nodiscard]] Performer& performer() { return performer_; }
-  // Begins a one-shot that is due, from the token nearest to `seconds` on the crowd's clock.
+  // Begins a one-shot that is due, from the token nearest to `seconds` on the clock of `time`.
   void cue(double seconds);
   // Those that fell due at the last `deliver_events`, in order.
   [[nodiscard]] std::span<const Event> events() const { return std::span(events_).first(delivered_); }
@@ -52,7 +52,7 @@ class Player {
   [[nodiscard]] std::int64_t playing_token() const { return (next_ - 1) / info_.frames_per_token; }
   // The token nearest to a time on the generator's clock.
   [[nodiscard]] double token_at(double seconds) const;
-  // When a prompt that is given at `seconds` first shows. Both are on the crowd's clock.
+  // When a prompt that is given at `seconds` first shows. Both are on the clock of `time`.
   [[nodiscard]] double prompt_shows_at(double seconds) const;
   // Throws if `show(seconds)` would need frames that the script's noise does not cover.
   void check_noise(double seconds) const;
@@ -62,6 +62,8 @@ class Player {
   float move(const Placement& placement, std::optional<double> height);
   [[nodiscard]] const Placement& placement() const { return placement_; }
 
+  // Its own clock, at the last `show`. It is the crowd's, unless the character was resumed from a snapshot.
+  [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] const Pose& pose() const { return shown_; }
   // Between the last two calls of `show`. Moves do not count.
   [[nodiscard]] const Vec3& root_delta() const { return root_delta_; }
@@ -72,12 +74,16 @@ class Player {
   // Empty if there was none.
   std::optional<Recording> stop_recording();
 
+  // All but a recording.
+  void state(Archive& archive);
+
  private:
   const Pose& placed(const Plan& plan, Frame frame, Pose& scratch) const;
   void take_generated(const Plan& plan);
   void coast();
   void perform(const Plan& plan, Frame frame);
   void cue_from(std::int64_t token);
+  void send_takeovers();
 
   const ModelInfo& info_;
   std::shared_ptr<Channel> channel_;
@@ -85,6 +91,7 @@ class Player {
   ConstraintSet constraints_;
   Placement placement_;
   double joined_;
+  double time_ = joined_;
   Frame taken_ = 0;  // frames shown or about to be
   Frame next_ = 0;   // the next generated frame; behind `taken_` by the frames lost to underruns
   std::uint64_t revision_ = 0;

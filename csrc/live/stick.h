@@ -21,6 +21,12 @@ class StickLog {
     Ground travel = Ground::Zero();    // the sum of the velocities of all frames before `from`
 
     [[nodiscard]] Ground travel_before(Frame frame) const;
+
+    void state(auto& archive) {
+      archive.within(from, 0, archive.kLargestLong);
+      archive(seconds, steering, travel);
+      archive.require(!steering || steering->velocity.norm() < 2 * kTopSpeed, "the stick");
+    }
   };
 
   // A later steering for the same frame replaces the earlier one.
@@ -42,6 +48,8 @@ class StickLog {
   // Only for a stick that is moving. A single jump has none, and nor has a shake.
   [[nodiscard]] Trend trend() const;
 
+  void state(auto& archive) { archive(entries_, revision_); }
+
  private:
   std::array<Entry, 8> entries_;  // latest first
   std::uint64_t revision_ = 0;
@@ -60,6 +68,14 @@ class StickForecast {
 
   // True if `frame`, which has been planned, was told something too unlike the stick's present place.
   [[nodiscard]] bool has_missed(const StickLog& log, Frame now, Frame frame) const;
+
+  // Of the frames from `first` up to `end`.
+  void state(auto& archive, Frame first, Frame end) {
+    for (Frame frame = first; frame < end; ++frame) {
+      Planned& planned = planned_[slot(frame)];
+      archive(planned.steering, planned.pace, planned.travel);
+    }
+  }
 
  private:
   struct Planned {

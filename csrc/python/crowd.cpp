@@ -74,19 +74,16 @@ class SharedCrowd {
 
   // For one thread at a time.
   Member add(const std::vector<const Settings*>& newcomers, const std::vector<Body>& bodies) {
-    const std::shared_ptr<Crowd> kept = open_crowd();
     std::vector<Script> scripts;
     scripts.reserve(newcomers.size());
     for (const Settings* settings : newcomers) scripts.push_back(settings->script);
-    Crowd::Arrival arrival;
-    const auto await = [&](Crowd& crowd) {
-      const WithoutGil released;
-      for (SignalCheck signals; !crowd.await(arrival);) signals();
-    };
-    briefly([&](Crowd& crowd) { crowd.invite(std::move(scripts), arrival, bodies); });
-    // In real time the worker generates, and other threads may play meanwhile.
-    realtime_ ? await(*kept) : briefly(await);
-    return briefly([&](Crowd& crowd) { return crowd.admit(arrival); });
+    return join(
+        [&](Crowd& crowd, Crowd::Arrival& arrival) { crowd.invite(std::move(scripts), arrival, bodies); });
+  }
+
+  Member resume(const Snapshot& snapshot, const std::optional<Terrain>& terrain, int rig) {
+    return join(
+        [&](Crowd& crowd, Crowd::Arrival& arrival) { crowd.invite(snapshot, terrain, rig, arrival); });
   }
 
   template <class Kind>
@@ -121,6 +118,20 @@ class SharedCrowd {
   }
 
  private:
+  template <class Invite>
+  Member join(const Invite& invite) {
+    const std::shared_ptr<Crowd> kept = open_crowd();
+    Crowd::Arrival arrival;
+    const auto await = [&](Crowd& crowd) {
+      const WithoutGil released;
+      for (SignalCheck signals; !crowd.await(arrival);) signals();
+    };
+    briefly([&](Crowd& crowd) { invite(crowd, arrival); });
+    // In real time the worker generates, and other threads may play meanwhile.
+    realtime_ ? await(*kept) : briefly(await);
+    return briefly([&](Crowd& crowd) { return crowd.admit(arrival); });
+  }
+
   [[nodiscard]] std::shared_ptr<Crowd> open_crowd() const {
     if (!crowd_) fail("the stream is closed");
     return crowd_;
@@ -173,13 +184,38 @@ void shift_member(Crowd& crowd, Member member, Pair offset, double rise) {
   crowd.correct_root(member, {offset[0], rise, offset[1]});
 }
 
+py::bytes as_python(const Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+void bind_snapshot(py::module_& module) {
+  py::class_<Snapshot>(module, "Snapshot")
+      .def(py::init([](const Model& model, std::string_view bytes) {
+             return Snapshot(model.info(),
+                             {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+           }),
+           py::arg("model"), py::arg("data"))
+      .def_property_readonly("steps", [](const Snapshot& self) { return self.header.sampling.steps; })
+      .def_property_readonly("guidance",
+                             [](const Snapshot& self) {
+                               return std::pair(self.header.sampling.guidance.text,
+                                                self.header.sampling.guidance.constraints);
+                             })
+      .def_property_readonly("history_frames",
+                             [](const Snapshot& self) { return self.header.sampling.history_frames; })
+      .def_property_readonly("scale", [](const Snapshot& self) { return self.header.scale; })
+      .def_property_readonly("notes", [](const Snapshot& self) { return as_python(self.header.notes); });
+}
+
 }  // namespace
 
 void bind_crowd(py::module_& module) {
   module.attr("TOP_SPEED") = kTopSpeed;
   const py::arg member("member");
+  bind_snapshot(module);
   py::class_<Body>(module, "Body")
       .def(py::init<int, double>(), py::arg("rig"), py::arg("scale"))
+      .def_readonly("rig", &Body::rig)
       .def_readonly("scale", &Body::scale);
   py::class_<SharedCrowd>(module, "Crowd")
       .def(py::init<std::shared_ptr<Model>, const Settings&, int, bool, std::optional<double>, py::object>(),
@@ -188,6 +224,12 @@ void bind_crowd(py::module_& module) {
       .def("close", &SharedCrowd::close)
       .def("stop_worker", &SharedCrowd::stop_worker)
       .def("add", &SharedCrowd::add, py::arg("newcomers"), py::arg("bodies"))
+      .def("resume", &SharedCrowd::resume, py::arg("snapshot"), py::arg("terrain"), py::arg("rig"))
+      .def("snapshot", shared(+[](Crowd& crowd, Member who, std::string_view notes) {
+             return as_python(crowd.snapshot(who, {notes.begin(), notes.end()}));
+           }),
+           member, py::arg("notes"))
+      .def("member_time", shared(+[](Crowd& crowd, Member who) { return crowd.time(who); }), member)
       .def("advance", &SharedCrowd::advance<Poses>, py::arg("dt"), py::arg("out"))
       .def("advance_alone", &SharedCrowd::advance<LivePose>, py::arg("dt"), py::arg("out"))
       .def("add_rig", &SharedCrowd::add_rig, py::arg("retargeter"), py::arg("skeleton"))

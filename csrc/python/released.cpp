@@ -19,7 +19,8 @@ Normalisation normalisation_of(const StatisticsArrays& arrays, int size) {
 
 // Python has read and checked the checkpoint's config.
 ReleasedDescription describe_released(const py::object& config, const Skeleton& skeleton,
-                                      const StatisticsArrays& motion, const StatisticsArrays& latent) {
+                                      const StatisticsArrays& motion, const StatisticsArrays& latent,
+                                      std::filesystem::path denoiser) {
   const auto number = [](const py::object& from, const char* name) { return from.attr(name).cast<int>(); };
   const auto transformer = [&](const py::object& from) {
     return TransformerSizes{number(from, "width"), number(from, "hidden"), number(from, "layers"),
@@ -41,7 +42,7 @@ ReleasedDescription describe_released(const py::object& config, const Skeleton& 
                       entry.attr("humanoid").cast<bool>()};
   const auto motion_scale = normalisation_of(motion, sizes.features() + kLocalRoot);
   const auto latent_scale = normalisation_of(latent, sizes.latent);
-  return {figure, sizes, {motion_scale, latent_scale}};
+  return {figure, sizes, {motion_scale, latent_scale}, std::move(denoiser)};
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ ReleasedDescription describe_released(const py::object& config, const Skeleton& 
 void bind_released(py::module_& module) {
   py::class_<ReleasedDescription>(module, "ReleasedDescription")
       .def(py::init(&describe_released), py::arg("config"), py::arg("skeleton"), py::arg("motion"),
-           py::arg("latent"));
+           py::arg("latent"), py::arg("denoiser"));
   py::class_<ReleasedModel, Model, std::shared_ptr<ReleasedModel>>(module, "ReleasedModel").doc() =
       "A model of the `released` family.";
   py::class_<TensorFile>(module, "TensorFile")

@@ -15,6 +15,7 @@ from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit
 from ardy_rt.live.crowd import Crowd
+from ardy_rt.live.snapshots import open_snapshot, sampling_of
 from ardy_rt.live.stream import Stream
 from ardy_rt.looping import Looping
 from ardy_rt.motion import Motion
@@ -25,6 +26,7 @@ from ardy_rt.options import (
     as_goals,
     as_timeline,
     caption,
+    check_names,
     ground_of,
     is_on,
     native_settings,
@@ -202,8 +204,9 @@ class Model:
         *,
         realtime: bool = True,
         rig: Rig | None = None,
-        scale: float = 1.0,
-        blend_seconds: float = 0.4,
+        scale: float | None = None,
+        blend_seconds: float | None = None,
+        resume: bytes | None = None,
         **options: Unpack[Options],
     ) -> Stream:
         """A live character, with `generate`'s options.
@@ -211,8 +214,16 @@ class Model:
         With `realtime` off, `advance` waits for its frames, and the same commands at the same times give the
         same motion. With a `rig`, poses are on `rig.skeleton`, and places and velocities are the rig's.
         `scale` makes the character that many times as large, and its strides as much longer.
-        A command replaces frames that are playing, and the jump to the new ones is eased out over `blend_seconds`.
+        A command replaces frames that are playing, and the jump to the new ones is eased out over `blend_seconds`,
+        by default 0.4. With `resume`, it goes on from a `snapshot`, which holds all but its `rig` and its `terrain`.
         """
+        if resume is not None:
+            check_names(options, Options)
+            own = {"prompt": prompt, "scale": scale, "blend_seconds": blend_seconds, **options}
+            snapshot = open_snapshot(self.native, resume, own)
+            crowd = Crowd(self, 0, None, None, None, 1, realtime, None, 1, sampling_of(snapshot), Stream)
+            return cast(Stream, crowd._resume(snapshot, rig, options.get("terrain")))
+        scale = 1 if scale is None else scale
         return cast(
             Stream,
             Crowd(self, 1, prompt, None, None, 1, realtime, rig, scale, options, Stream, blend_seconds)[0],

@@ -7,7 +7,7 @@ import sys
 import tomllib
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p, pointer, sizeof
+from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p, pointer, sizeof, string_at
 from pathlib import Path
 
 import numpy as np
@@ -626,3 +626,30 @@ def test_a_scaled_character_moves_as_in_python(c, c_model, model):
     c.crowd_destroy(stream)
     with pytest.raises(c_api.StatusError, match="scale must be from"):
         c.make("stream_create", c_model, Character(scale=-1), None)
+
+
+def test_snapshots_pass_between_c_and_python(c, c_model, c_stream, model):
+    c.steer(c_stream, 0, doubles(1, 1), None)
+    c.advance(c_stream, 0.73)
+    snapshot = c.make("snapshot_create", c_stream, 0)
+    saved = string_at(c.snapshot_bytes(snapshot), c.snapshot_size(snapshot))
+    c.snapshot_destroy(snapshot)
+    with model.stream(resume=saved, realtime=False) as python:
+        assert_same_poses(c, c_stream, python, 1)
+        saved = python.snapshot()
+    stream = c.make("stream_resume", c_model, saved, len(saved), None, 1)
+    crowd = c.make("crowd_create", c_model, 2, CrowdOptions(blocking=1))
+    for arguments, message in [
+        ((saved, len(saved) - 1), "damaged"),
+        ((saved, -1), "size"),
+        ((None, 9), "NULL"),
+    ]:
+        with pytest.raises(c_api.StatusError, match=message):
+            c.crowd_resume(crowd, *arguments, None, None)
+    c.crowd_resume(crowd, saved, len(saved), None, None)
+    for resumed in (stream, crowd):
+        with model.stream(resume=saved, realtime=False) as python:
+            assert_same_poses(c, resumed, python, 1)
+            c.member_time(resumed, 0, time := doubles(0))
+            assert time[0] == python.time
+        c.crowd_destroy(resumed)

@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
+import ardy_rt
 from ardy_export.released_folder import export_checkpoint
+from ardy_rt.models.folder import DEFAULT_MODEL
 from ardy_rt.models.released.config import TransformerSizes
 from ardy_rt.models.released.random_checkpoint import write_random_checkpoint
 from ardy_rt.text.bank import PromptBank
@@ -30,7 +32,27 @@ CAMPAIGNS = [
     ("model_folder", "released/statistics.safetensors"),
     ("model_folder", "released/denoiser.safetensors"),
     ("model_folder", "released/tokenizer.safetensors"),
+    ("snapshot", "acting/snapshot"),
+    ("snapshot", "default/snapshot"),
+    ("snapshot", "released/snapshot"),
 ]
+
+
+def write_snapshot(folder):
+    """Of a character that is in the middle of as much as it can be."""
+    model = ardy_rt.load(folder, backend="cpu", threads=1)
+    terrain = ardy_rt.Terrain(np.eye(2), spacing=2)
+    with model.stream(seed=0, realtime=False, terrain=terrain, look_at=(1, 1, 1), check=False) as stream:
+        if "jump" in model.actions:
+            stream.play("punch")
+            stream.play("jump")
+        for tick in range(12):
+            stream.steer((1, tick / 10))
+            stream.advance(0.05)
+        stream.add(
+            ardy_rt.Waypoint(2, (1, 0.5, 1)), ardy_rt.JointTarget(0.8, "LeftHand", (0, 1, 0), hold=0.2)
+        )
+        (folder / "snapshot").write_bytes(stream.snapshot())
 
 
 def write_seeds(folder):
@@ -42,6 +64,9 @@ def write_seeds(folder):
     narrow = TransformerSizes(6, 5, 1, 2)
     config = small_config(denoiser=narrow, tokenizer=narrow)
     export_checkpoint(write_random_checkpoint(folder / "checkpoint", config), folder / "released")
+    shutil.copytree(DEFAULT_MODEL, folder / "default")
+    for name in ("acting", "default", "released"):
+        write_snapshot(folder / name)
 
 
 def fuzz(build, target, file, label, seconds):

@@ -27,6 +27,7 @@ def blocks(page, language):
         "docs/one-shots.md",
         "docs/prompts.md",
         "docs/rigs.md",
+        "docs/snapshots.md",
         "docs/terrain.md",
     ],
 )

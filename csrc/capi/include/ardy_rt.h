@@ -303,7 +303,7 @@ typedef struct ardy_gaze_options {
 ARDY_API ardy_status ardy_look_at(ardy_crowd* crowd, ardy_member member, const double* point,
                                   const ardy_gaze_options* options);
 
-/* ---- Constraints, in world space. Times are on the clock of ardy_crowd_time, and not in its past. ---- */
+/* ---- Constraints, in world space. Times are on the clock of ardy_member_time, and not in its past. ---- */
 
 /* Be at `position` [2], facing `heading` unless that is NULL. */
 ARDY_API ardy_status ardy_add_waypoint(ardy_crowd* crowd, ardy_member member, double time,
@@ -336,6 +336,33 @@ ARDY_API ardy_status ardy_hold_joint_target(ardy_crowd* crowd, ardy_member membe
 /* The prompt and the stick stay. */
 ARDY_API ardy_status ardy_clear_constraints(ardy_crowd* crowd, ardy_member member);
 
+/* ---- Snapshots. docs/snapshots.md says what they hold, and when the motion is the same bit for bit. ---- */
+
+typedef struct ardy_snapshot ardy_snapshot;
+
+/* Saves a member. It changes nothing, and waits for no network. */
+ARDY_API ardy_status ardy_snapshot_create(ardy_crowd* crowd, ardy_member member, ardy_snapshot** snapshot);
+
+/* What to store. The bytes last until the snapshot is destroyed. NULL is allowed, and gives NULL or 0. */
+ARDY_API const void* ardy_snapshot_bytes(const ardy_snapshot* snapshot);
+ARDY_API int64_t ardy_snapshot_size(const ardy_snapshot* snapshot);
+ARDY_API void ardy_snapshot_destroy(ardy_snapshot* snapshot);
+
+/* A stream that goes on from stored bytes, with the time and the options that it had. `terrain` is the one
+ * that it stood on, or NULL if it had none, and `blocking` is as in ardy_crowd_options. Bytes that are
+ * damaged, or are of another model, give ARDY_INVALID_ARGUMENT. */
+ARDY_API ardy_status ardy_stream_resume(const ardy_model* model, const void* bytes, int64_t size,
+                                        const ardy_terrain* terrain, int32_t blocking, ardy_crowd** stream);
+
+/* The same as a new member of a crowd, whose steps, guidance and history_frames must be the snapshot's.
+ * `member` may be NULL. A crowd that has neither played nor had a member takes the snapshot's time. */
+ARDY_API ardy_status ardy_crowd_resume(ardy_crowd* crowd, const void* bytes, int64_t size,
+                                       const ardy_terrain* terrain, ardy_member* member);
+
+/* The clock of a member's constraints, events and recordings. It is ardy_crowd_time, except that a resumed
+ * member keeps its own. */
+ARDY_API ardy_status ardy_member_time(const ardy_crowd* crowd, ardy_member member, double* seconds);
+
 /* ---- Recordings ---- */
 
 typedef struct ardy_recording ardy_recording;
@@ -344,7 +371,7 @@ typedef struct ardy_recording ardy_recording;
 ARDY_API ardy_status ardy_start_recording(ardy_crowd* crowd, ardy_member member);
 ARDY_API ardy_status ardy_stop_recording(ardy_crowd* crowd, ardy_member member, ardy_recording** recording);
 
-/* 0 for NULL. Frames are at the model's fps, and the start is the crowd's time of the first. */
+/* 0 for NULL. Frames are at the model's fps, and the start is the member's time of the first. */
 ARDY_API int64_t ardy_recording_frames(const ardy_recording* recording);
 ARDY_API double ardy_recording_start(const ardy_recording* recording);
 

@@ -89,6 +89,10 @@ void read_frame(const Origin& origin, const WindowRoot& root, const float* body,
   const Ground ground = origin.position + turned({root.x, root.z}, origin.heading);
   pose.root = {ground.x(), root.height, ground.y()};
   pose.heading = static_cast<float>(wrapped(origin.heading + root.heading));
+  read_body(body, pose);
+}
+
+void read_body(const float* body, Pose& pose) {
   const Quat facing = heading_rotation(pose.heading);
   for (Quat& rotation : pose.world) {
     rotation = facing * rotation_from_columns(body);

@@ -25,5 +25,7 @@ void write_frame(const CausalSizes& sizes, const Pose& before, const Pose& pose,
 
 // The pose that a decoded frame stands for.
 void read_frame(const Origin& origin, const WindowRoot& root, const float* body, Pose& pose);
+// Its rotations and contacts, given its heading.
+void read_body(const float* body, Pose& pose);
 
 }  // namespace ardy

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/fingerprint.h"
 #include "io/inner_file.h"
 #include "io/tensor_file.h"
 #include "models/model_folder.h"
@@ -66,16 +67,19 @@ CausalDescription read_causal_description(const std::filesystem::path& folder) {
                                    {defaults.at("guidance").at(0), defaults.at("guidance").at(1)},
                                    sizes.sliding_window * sizes.frames_per_token};
     std::vector<std::vector<int>> schedules = read_schedules(defaults, sizes.timesteps);
-    std::vector<float> joint_heights =
-        TensorFile(inner_file(folder, kWeightsFile)).read_floats("denoiser.joint_heights", {sizes.joints});
+    TensorFile weights(inner_file(folder, kWeightsFile));
+    std::vector<float> joint_heights = weights.read_floats("denoiser.joint_heights", {sizes.joints});
     std::shared_ptr<const ActionTable> actions;
     if (manifest.at("format_version") >= kFormatWithActions) {
       const std::filesystem::path path = inner_file(folder, kActionsFile);
       actions = std::make_shared<const ActionTable>(path, sizes.text);
       for (const Action& action : actions->all()) action.rehearsal.check(path.string(), sizes.joints);
     }
+    Fingerprint print{weights.fingerprint()};
+    for (const Action& action : actions ? std::span(actions->all()) : std::span<const Action>())
+      print.add(action.name).add(std::span(action.code).first(1));
     return {{std::move(figure), sizes.fps, sizes.frames_per_token, sizes.window_tokens, sizes.token_size(),
-             sizes.text, sampling, sampling.history_frames, true, std::move(actions)},
+             sizes.text, sampling, sampling.history_frames, true, std::move(actions), print.value},
             sizes,
             std::move(joint_heights),
             std::move(schedules)};

@@ -5,22 +5,27 @@
 #include <array>
 #include <utility>
 
+#include "base/archive.h"
 #include "base/error.h"
+#include "diffusion/frame_ring.h"
 #include "diffusion/generator_pool.h"
 #include "diffusion/schedule.h"
 #include "diffusion/window_batch.h"
 #include "models/causal/features.h"
+#include "models/causal/transcript.h"
 #include "models/kernels.h"
 
 namespace ardy {
 namespace {
 
-enum ProgramKind : std::uint8_t { kGenerate, kPrefill };
+enum ProgramKind : std::uint8_t { kGenerate, kPrefill, kReplay };
 
 // What a window needs of the tokens before it, beside their history.
 struct Checkpoint {
   Origin origin;
   Anchor anchor;
+
+  void state(Archive& archive) { archive(origin.position, origin.heading, anchor); }
 };
 
 using Branches = std::array<GuidanceBranch, kMaxBranchesPerCharacter>;
@@ -31,6 +36,7 @@ struct Character {
   std::int64_t tokens = 0;
   std::int64_t furthest = 0;
   std::vector<Checkpoint> checkpoints;  // a ring, by token count
+  Transcript transcript = {};           // of a live character
 
   Checkpoint& after(std::int64_t count) { return checkpoints[count % std::ssize(checkpoints)]; }
 };
@@ -112,6 +118,7 @@ class CausalGenerator final : public Generator {
     Character& character = characters_.at(index);
     character.seed = start.seed;
     character.tokens = 0;
+    if (options_.live) character.transcript = Transcript(sizes_, options_);
     if (!start.frames.empty()) prefill(index, start.frames);
     character.prefilled = character.furthest = character.tokens;
     const Origin origin = start.frames.empty()
@@ -142,6 +149,36 @@ class CausalGenerator final : public Generator {
     character.tokens = kept;
   }
 
+  void save(int index, TokenRange kept, Archive& archive) override {
+    state(archive, characters_.at(index), kept);
+  }
+
+  std::any load(TokenRange kept, Archive& archive) override {
+    Character character{.checkpoints = std::vector<Checkpoint>(history_.entries + 1),
+                        .transcript = Transcript(sizes_, options_)};
+    state(archive, character, kept);
+    character.tokens = character.furthest = character.prefilled + kept.end;
+    return character;
+  }
+
+  // Every token is remembered again at the place that it had in its window, on which rounding depends.
+  void resume(int index, TokenRange kept, std::any loaded, FrameRing& frames) override {
+    Character& character = characters_.at(index) = std::any_cast<Character>(std::move(loaded));
+    Transcript& transcript = character.transcript;
+    const std::int64_t first = character.prefilled + kept.first;
+    for (std::int64_t token = transcript.oldest_for(first); token < character.tokens;) {
+      const std::int64_t start = token - transcript.place(token);
+      const std::int64_t end = transcript.read_window(token, character.tokens, rare_records_.at<float>(0));
+      replay(index, start);
+      for (Frame frame = std::max(token, first) * sizes_.frames_per_token;
+           frame < end * sizes_.frames_per_token; ++frame) {
+        transcript.remake(frame, body_of(frame - start * sizes_.frames_per_token),
+                          frames[frame - character.prefilled * sizes_.frames_per_token]);
+      }
+      token = end;
+    }
+  }
+
  private:
   void generate_batch(std::span<const WindowRequest> requests) {
     const auto rows = static_cast<int>(requests.size());
@@ -156,6 +193,14 @@ class CausalGenerator final : public Generator {
     pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) { read_window(row, requests[row]); });
   }
 
+  static void state(Archive& archive, Character& character, TokenRange kept) {
+    archive(character.seed);
+    archive.within(character.prefilled, 0, Archive::kLargestInt);
+    const TokenRange all{character.prefilled + kept.first, character.prefilled + kept.end};
+    for (std::int64_t count = all.first; count <= all.end; ++count) archive(character.after(count));
+    character.transcript.state(archive, all);
+  }
+
   void allocate(int entries) {
     const auto [characters, branches] = batch_.capacity();
     Device& device = *device_;
@@ -167,7 +212,9 @@ class CausalGenerator final : public Generator {
     history_ = ring(sizes_.token_size());
     state_ = device.floats(characters, sizes_.window_size());
     joint_heights_ = device.floats(sizes_.joints);
-    body_offset_ = tensor_aligned(sizeof(WindowRoot) * characters * sizes_.window_frames());
+    tokens_offset_ = tensor_aligned(sizeof(WindowRoot) * characters * sizes_.window_frames());
+    body_offset_ = tokens_offset_ +
+                   (options_.live ? tensor_aligned(sizeof(float) * characters * sizes_.window_size()) : 0);
     results_ = device.allocate_staging(result_bytes(characters));
     buffers_ = {.branches = batch_.device_branches(),
                 .records = batch_.device_records(),
@@ -182,13 +229,26 @@ class CausalGenerator final : public Generator {
                 .predictions = device.floats(branches, sizes_.window_size()),
                 .frames = device.floats(characters, sizes_.window_tokens, sizes_.encoder_size()),
                 .previous = device.floats(characters, sizes_.token_size()),
-                .tokens = device.floats(characters, sizes_.window_size()),
+                .tokens = options_.live ? reinterpret_cast<float*>(results_.device + tokens_offset_)
+                                        : device.floats(characters, sizes_.window_size()),
                 .body = reinterpret_cast<float*>(results_.device + body_offset_)};
   }
 
-  // The download is every character's roots, then the bodies of the first `characters`.
+  // The download is every character's roots, their tokens if they are live, then the bodies of the first
+  // `characters`.
   [[nodiscard]] size_t result_bytes(int characters) const {
     return body_offset_ + sizeof(float) * characters * sizes_.window_tokens * sizes_.body_size();
+  }
+
+  [[nodiscard]] const float* body_of(std::ptrdiff_t frame) const {
+    return reinterpret_cast<const float*>(results_.host + body_offset_) + frame * sizes_.body_features();
+  }
+
+  void transcribe(Character& character, std::ptrdiff_t row) const {
+    if (!options_.live) return;
+    character.transcript.write_window(
+        character.tokens,
+        reinterpret_cast<const float*>(results_.host + tokens_offset_) + row * sizes_.window_size());
   }
 
   Branches write_record(int row, const WindowRequest& request, FrameGoal& scratch) {
@@ -239,11 +299,16 @@ class CausalGenerator final : public Generator {
       const ProfileRange range(device, "decode");
       device.launch(ToOwnHeading{sizes_, records, shape.characters, state_, buffers_.tokens,
                                  reinterpret_cast<WindowRoot*>(results_.device)});
-      device.launch(GatherRing{records, history_, 1, 1, nullptr, shape.characters, buffers_.previous});
-      networks_->decode(shape);
+      enqueue_decode(shape);
     }
     enqueue_remember(shape);
     device.download(results_, result_bytes(shape.characters));
+  }
+
+  void enqueue_decode(Shape shape) {
+    device_->launch(
+        GatherRing{buffers_.records, history_, 1, 1, nullptr, shape.characters, buffers_.previous});
+    networks_->decode(shape);
   }
 
   void enqueue_remember(Shape shape) {
@@ -256,16 +321,21 @@ class CausalGenerator final : public Generator {
   void read_window(int row, const WindowRequest& request) {
     Character& character = characters_[request.character];
     auto [origin, anchor] = character.after(character.tokens);
+    transcribe(character, row);
     // The network sees only steps, so it goes on from wherever the anchor leaves the root.
     Placement drift;
     for (int frame = 0; frame < sizes_.window_frames(); ++frame) {
       const std::ptrdiff_t at = row * sizes_.window_frames() + frame;
       const WindowRoot& root = reinterpret_cast<const WindowRoot*>(results_.host)[at];
       Pose& pose = request.frames[frame];
-      read_frame(origin, root,
-                 reinterpret_cast<const float*>(results_.host + body_offset_) + at * sizes_.body_features(),
-                 pose);
+      read_frame(origin, root, body_of(at), pose);
+      const float heading = pose.heading;
       anchor.apply(figure_, sizes_.fps, request.course, drift, pose);
+      if (options_.live) {
+        character.transcript.write_frame(
+            character.tokens * sizes_.frames_per_token + frame % sizes_.frames_per_token, heading,
+            drift.turn);
+      }
       if ((frame + 1) % sizes_.frames_per_token == 0) {
         character.after(++character.tokens) = {
             {ground_of(pose.root), wrapped(origin.heading + root.heading + drift.turn)}, anchor};
@@ -297,6 +367,7 @@ class CausalGenerator final : public Generator {
       batch_.add({0, characters_[index].tokens, 0, 0, 0, index}, {});
       const Shape shape = batch_.pad();
       device_->run({kPrefill, shape}, [this, shape] { enqueue_prefill(shape); });
+      transcribe(characters_[index], 0);
       characters_[index].tokens += sizes_.window_tokens;
     }
   }
@@ -310,6 +381,25 @@ class CausalGenerator final : public Generator {
       networks_->encode(shape);
     }
     enqueue_remember(shape);
+    if (options_.live) device_->download(results_, result_bytes(0));
+  }
+
+  // Decodes and remembers the clean tokens in the first rare record, as the window at `token`.
+  void replay(int index, std::int64_t token) {
+    batch_.clear();
+    batch_.add({0, token, 0, 0, 0, index}, {});
+    const Shape shape = batch_.pad();
+    const auto enqueue = [this, shape] {
+      batch_.enqueue_upload(shape);
+      device_->launch(
+          GatherField{rare_records_, 0, sizes_.window_size(), nullptr, shape.characters, buffers_.tokens});
+      enqueue_decode(shape);
+      enqueue_remember(shape);
+      device_->download(results_, result_bytes(shape.characters));
+    };
+    // Few generators ever resume anyone, so only those pay for the capture.
+    if (!std::exchange(has_replayed_, true)) device_->prepare({kReplay, shape}, enqueue);
+    device_->run({kReplay, shape}, enqueue);
   }
 
   const Figure& figure_;
@@ -329,7 +419,9 @@ class CausalGenerator final : public Generator {
   float* state_ = nullptr;
   float* joint_heights_ = nullptr;
   Staging results_;
+  size_t tokens_offset_ = 0;
   size_t body_offset_ = 0;
+  bool has_replayed_ = false;
   std::unique_ptr<CausalNetworks> networks_;
 };
 

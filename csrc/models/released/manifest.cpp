@@ -55,7 +55,8 @@ ReleasedDescription read_released_description(const std::filesystem::path& folde
     ReleasedStatistics statistics;
     statistics.motion = read_normalisation(file, "motion", sizes.features() + kLocalRoot);
     statistics.latent = read_normalisation(file, "latent", sizes.latent);
-    return {std::move(figure), sizes, std::move(statistics)};
+    std::filesystem::path denoiser = inner_file(folder, kDenoiserFile);
+    return {std::move(figure), sizes, std::move(statistics), std::move(denoiser)};
   });
 }
 

@@ -8,7 +8,10 @@
 #include <bit>
 #include <utility>
 
+#include "base/archive.h"
 #include "base/error.h"
+#include "diffusion/frame_ring.h"
+#include "io/tensor_file.h"
 #include "models/released/features.h"
 
 namespace ardy {
@@ -27,6 +30,7 @@ ModelInfo info_of(const ReleasedDescription& description) {
   const ReleasedSizes& sizes = description.sizes;
   const int history_tokens =
       std::clamp(trained_tokens(sizes) - sizes.window_tokens, 1, kMostHistoryFrames / sizes.frames_per_token);
+  const std::uint64_t fingerprint = TensorFile(description.denoiser).fingerprint();
   return {.figure = description.figure,
           .fps = sizes.fps,
           .frames_per_token = sizes.frames_per_token,
@@ -36,7 +40,8 @@ ModelInfo info_of(const ReleasedDescription& description) {
           .defaults = {sizes.timesteps,
                        {kDefaultGuidance, kDefaultGuidance},
                        history_tokens * sizes.frames_per_token},
-          .live_history_frames = sizes.frames_per_token};
+          .live_history_frames = sizes.frames_per_token,
+          .fingerprint = fingerprint};
 }
 
 // The text alone, the goals alone, and neither. A branch whose input is absent merges into the last.
@@ -81,9 +86,7 @@ class ReleasedGenerator final : public Generator {
         content_size_(std::max(sizes_.body_size(), sizes_.latent)),
         features_(model.description().figure, sizes_, model.description().statistics.motion),
         goal_(sizes_.joints),
-        characters_(options.characters,
-                    {.roots = std::vector<WorldRoot>(static_cast<size_t>(entries_) * sizes_.frames_per_token),
-                     .contents = std::vector<float>(static_cast<size_t>(entries_) * content_size_)}) {
+        characters_(options.characters, new_character()) {
     if (options.live) make_window(trained_tokens(sizes_) - sizes_.window_tokens, true);
   }
 
@@ -136,7 +139,51 @@ class ReleasedGenerator final : public Generator {
     character.tokens = kept;
   }
 
+  void save(int index, TokenRange kept, Archive& archive) override {
+    state(archive, characters_.at(index), kept);
+  }
+
+  std::any load(TokenRange kept, Archive& archive) override {
+    Character character = new_character();
+    state(archive, character, kept);
+    character.end = Start().end;
+    character.single_steps = true;
+    character.tokens = character.furthest = character.given + kept.end;
+    return character;
+  }
+
+  void resume(int index, TokenRange kept, std::any loaded, FrameRing& frames) override {
+    Character& character = characters_.at(index) = std::any_cast<Character>(std::move(loaded));
+    const Frame per_token = sizes_.frames_per_token;
+    for (Frame frame = kept.first * per_token; frame < kept.end * per_token; ++frame) {
+      const Frame own = character.given * per_token + frame;
+      features_.read_frame(character.root(own),
+                           content(character, own / per_token) + own % per_token * sizes_.body_features(),
+                           frames[frame]);
+    }
+  }
+
  private:
+  [[nodiscard]] Character new_character() const {
+    return {.roots = std::vector<WorldRoot>(static_cast<size_t>(entries_) * sizes_.frames_per_token),
+            .contents = std::vector<float>(static_cast<size_t>(entries_) * content_size_)};
+  }
+
+  // A live character's history is its decoded frames. The decoder saw all of a window and its history, so
+  // the latents could not make them again without every window before.
+  void state(Archive& archive, Character& character, TokenRange kept) const {
+    archive(character.seed, character.position, character.heading);
+    archive.within(character.given, 0, history_);
+    const std::int64_t oldest = std::max<std::int64_t>(character.given + kept.first - history_, 0);
+    for (std::int64_t token = oldest; token < character.given + kept.end; ++token) {
+      archive(std::span(content(character, token), sizes_.body_size()));
+      for (int frame = 0; frame < sizes_.frames_per_token; ++frame) {
+        WorldRoot& root = character.root(token * sizes_.frames_per_token + frame);
+        archive(root.position, root.cosine, root.sine);
+      }
+    }
+  }
+
   void make_window(int future, bool encodes) {
     const Guidance guidance = options_.sampling.guidance;
     const int branches = 1 + (guidance.text != 0 ? 1 : 0) + (guidance.constraints != 0 ? 1 : 0);

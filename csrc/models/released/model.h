@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "diffusion/generator_pool.h"
@@ -12,6 +13,7 @@ struct ReleasedDescription {
   Figure figure;
   ReleasedSizes sizes;
   ReleasedStatistics statistics;
+  std::filesystem::path denoiser;  // its weights
 };
 
 class ReleasedModel final : public Model {

@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from types import EllipsisType
@@ -21,10 +21,12 @@ from ardy_rt.constraints import Constraint, as_constraints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.goals import Goal
 from ardy_rt.geometry.quaternions import Doubles
+from ardy_rt.geometry.terrain import Terrain, as_terrain
 from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
 from ardy_rt.live.cast import Cast, LiveModel
 from ardy_rt.live.member import Member, give_prompts, warn_if_too_fast
+from ardy_rt.live.snapshots import Notes, open_snapshot
 from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, ground_of, seed_of
 from ardy_rt.places import as_rig, retargeter_to, scale_start
 from ardy_rt.rigs.rig import Rig
@@ -143,15 +145,31 @@ class Crowd(Sequence[Member]):
         named = list(
             enumerate(zip(casts, zip(goals, nearest, terrains, strict=True), strict=True), self._joinings)
         )
-        try:
+        with self._joining(len(named)):
             self._native.add(settings, [cast.body for cast in casts])
             self._members += [self._member_type(cast, name, timeline, *its) for name, (cast, its) in named]
+
+    def _resume(self, snapshot: _core.Snapshot, rig: object, terrain: Terrain | None) -> Member:
+        cast, notes = self._cast_as(rig, snapshot.scale), Notes.of(snapshot)
+        if terrain := as_terrain(terrain):
+            terrain = terrain.scaled(1 / cast.scale)
+        with self._joining(1):
+            name = self._native.resume(snapshot, terrain.native if terrain else None, cast.body.rig)
+            member = self._member_type(cast, name, [], [], notes.nearest, terrain)
+            member._captions = notes.captions
+            self._members.append(member)
+        return member
+
+    @contextmanager
+    def _joining(self, count: int) -> Iterator[None]:
+        try:
+            yield
             self._scales = None
-            self._joinings += len(named)
+            self._joinings += count
         except BaseException:
             # Ctrl-C may have come just after the core took them in.
             with suppress(ArdyError):
-                for name, _ in named:
+                for name in range(self._joinings, self._joinings + count):
                     self._native.remove(name)
                     self._joinings += 1
             raise
@@ -162,14 +180,22 @@ class Crowd(Sequence[Member]):
         *,
         rig: Rig | EllipsisType | None = ...,
         scale: float | None = None,
+        resume: bytes | None = None,
         **options: Unpack[CharacterOptions],
     ) -> Member:
         """A new last member. It has the crowd's prompt, rig, scale and options unless given others.
 
         `rig=None` is the model's own skeleton. Waits for the member's first frames.
+        With `resume`, it goes on from a `Member.snapshot`, which holds all but its rig and its terrain.
         """
         check_names(options, CharacterOptions)
         with self._joining_locks.setdefault(os.getpid(), threading.RLock()):
+            if resume is not None:
+                snapshot = open_snapshot(
+                    self._model.native, resume, {"prompt": prompt, "scale": scale, **options}
+                )
+                terrain = options.get("terrain", self._options.get("terrain"))
+                return self._resume(snapshot, self._rig if rig is ... else rig, terrain)
             cast = self._cast_as(
                 self._rig if rig is ... else rig, self._scale if scale is None else number("scale", scale)
             )

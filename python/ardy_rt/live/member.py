@@ -18,6 +18,7 @@ from ardy_rt.geometry.gaze import Gaze, as_gaze
 from ardy_rt.geometry.goals import Goal
 from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.live.cast import Cast
+from ardy_rt.live.snapshots import Notes
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
 from ardy_rt.rigs.rig import Rig
@@ -86,8 +87,8 @@ class Member:
 
     @property
     def time(self) -> float:
-        """Seconds played: the sum of every `dt`. Constraints' times are on this clock."""
-        return self._native.time()
+        """Seconds played: the sum of every `dt`. Constraints' times are on this clock, which a snapshot keeps."""
+        return self._native.member_time(self._name)
 
     @property
     def rig(self) -> Rig | None:
@@ -256,6 +257,15 @@ class Member:
     def look_at(self, point: Gaze | ArrayLike | None) -> None:
         """Turns the face to `point` (x, y, z) until told otherwise, whatever is playing. None lets go."""
         self._native.look_at(self._name, as_gaze(point, self._cast.scale).native())
+
+    def snapshot(self) -> bytes:
+        """The character as it is now, for `Model.stream(resume=...)` or `Crowd.add(resume=...)`. It changes nothing."""
+        with self._prompt_lock:
+            now = self.time
+            over = sum(start < now - _INSTANT for start, _ in self._captions[1:])
+            return self._native.snapshot(
+                self._name, Notes(self._captions[max(over - 1, 0) :], self._nearest).encoded()
+            )
 
     def start_recording(self) -> None:
         """Keeps every motion frame from now on, so memory grows until `stop_recording`."""

@@ -75,7 +75,7 @@ class Checkpoint:
         )
         self.latent = _read_normalisation(path, config.latent_statistics, config.latent)
         self._description = _core.ReleasedDescription(
-            config, config.figure.skeleton.native, self.motion, self.latent
+            config, config.figure.skeleton.native, self.motion, self.latent, self.denoiser_path
         )
 
     def _read_exported(self) -> None:
