@@ -64,7 +64,7 @@ class Extras:
         """Any offset from the centre that is within `spread` radians of `bearing`."""
         radius = math.sqrt(self._random.uniform(_CLEARING**2, self.radius**2))
         angle = bearing + self._random.uniform(-spread, spread)
-        return radius * np.array([math.sin(angle), math.cos(angle)])
+        return np.array([radius * math.sin(angle), radius * math.cos(angle)])
 
     def _redirect(self, index: int, offset: Doubles, centre_velocity: Doubles) -> None:
         """`offset` is from the centre to the member."""
