@@ -11,22 +11,23 @@ from ardy_rt.formats.mesh import Mesh, build_mesh
 
 
 class Mannequin:
-    """A copy of `rig` under `parent`, whose axes must be ardy-rt's: metres, Y up.
+    """A copy of `rig` under `parent`, whose axes must be ardy-rt's: metres, Y up. Its `node` is at its hips."""
 
-    The game moves `node` over the ground, and `show` does the rest.
-    """
-
-    def __init__(self, rig: p3d.NodePath, skeleton: ardy_rt.Skeleton, parent: p3d.NodePath) -> None:
+    def __init__(
+        self, rig: p3d.NodePath, skeleton: ardy_rt.Skeleton, parent: p3d.NodePath, scale: float
+    ) -> None:
         self.node = rig.copy_to(parent)
+        self.node.set_scale(scale)
         bundle = cast(p3d.Character, self.node.node()).get_bundle(0)
         self.controls = [p3d.NodePath(name) for name in skeleton.names]
         for control, offset in zip(self.controls, skeleton.offsets.tolist(), strict=True):
             control.set_pos(*offset)
             # The same as Actor.control_joint, for a character that was loaded from a file.
             bundle.control_joint(control.name, control.node())
+        self.controls[0].set_pos(0, 0, 0)
 
     def show(self, pose: ardy_rt.LivePose) -> None:
-        self.controls[0].set_pos(0, pose.positions.item(0, 1), 0)
+        self.node.set_pos(*pose.positions[0].tolist())
         for control, (x, y, z, w) in zip(self.controls, pose.rotations.tolist(), strict=True):
             control.set_quat(p3d.Quat(w, x, y, z))
 
@@ -51,7 +52,7 @@ def build_rig(skeleton: ardy_rt.Skeleton) -> p3d.NodePath:
         red, green, blue = np.divide(COLOURS[name], 255)
         rig.attach_new_node(skin).set_color(red, green, blue)
     # Panda3D would cull by the rest pose, which a jump or a kick leaves.
-    character.set_bounds(p3d.BoundingSphere((0, 1, 0), 2))
+    character.set_bounds(p3d.BoundingSphere((0, 0, 0), 1.5))
     character.set_final(True)
     return rig
 
