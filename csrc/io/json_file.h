@@ -25,15 +25,15 @@ auto reading_json(const std::string& source, Read&& read) {
 
 // The library alone would keep the last value of a repeated key, and drop the others.
 inline nlohmann::json parse_without_repeats(const std::string& source, const std::string& text) {
-  using Event = nlohmann::json::parse_event_t;
+  using Step = nlohmann::json::parse_event_t;
   std::vector<std::set<std::string>> open_objects;
-  const auto check = [&](int, Event event, const nlohmann::json& parsed) {
-    if (event == Event::object_start) open_objects.emplace_back();
-    if (event == Event::object_end) open_objects.pop_back();
-    if (event == Event::key && !open_objects.back().insert(parsed).second)
+  const auto check = [&](int, Step event, const nlohmann::json& parsed) {
+    if (event == Step::object_start) open_objects.emplace_back();
+    if (event == Step::object_end) open_objects.pop_back();
+    if (event == Step::key && !open_objects.back().insert(parsed).second)
       fail(source, " is damaged: it gives ", parsed.dump(-1, ' ', true).substr(0, 60), " twice");
     // This pass keeps no values, since with a callback the library searches them after each object.
-    return event == Event::object_start || event == Event::array_start || event == Event::key;
+    return event == Step::object_start || event == Step::array_start || event == Step::key;
   };
   std::ignore = nlohmann::json::parse(text, check);
   return nlohmann::json::parse(text);
