@@ -53,10 +53,11 @@ ardy_status ardy_recording_loop(const ardy_recording* recording, double seconds,
     handle->recording.seconds = recording->recording.seconds + static_cast<double>(cycles.first) / info.fps;
     handle->recording.frames.assign(frames.begin(), frames.end());
     // The last frame is the first again, so it has no events of its own.
-    std::ranges::copy_if(recording->recording.events, std::back_inserter(handle->recording.events), [&](const Event& event) {
-      const std::int64_t frame = std::llround((event.seconds - handle->recording.seconds) * info.fps);
-      return frame >= 0 && frame < cycles.steps;
-    });
+    std::ranges::copy_if(
+        recording->recording.events, std::back_inserter(handle->recording.events), [&](const Event& event) {
+          const std::int64_t frame = std::llround((event.seconds - handle->recording.seconds) * info.fps);
+          return frame >= 0 && frame < cycles.steps;
+        });
     return handle;
   });
 }

@@ -38,6 +38,34 @@ def test_a_crowd_moves_as_on_the_cpu(on_gpu, model):
     np.testing.assert_allclose(played(on_gpu), played(model), rtol=0, atol=1e-3)
 
 
+def test_thousands_of_clips_in_lanes_are_the_cpus(on_gpu, model):
+    options = {
+        "constraints": [ardy_rt.JointTarget(0.6, "RightHand", (-0.3, 1.3, 0.9))],
+        "cleanup": False,
+        "check": False,
+    }
+    clips = on_gpu.generate("walk", 0.8, num_samples=5001, seed=0, **options)
+    for seed in (0, 157, 2600, 5000):
+        alone = model.generate("walk", 0.8, seed=seed, **options)
+        np.testing.assert_allclose(clips[seed].positions, alone.positions, rtol=0, atol=1e-3)
+
+
+def test_a_large_crowds_members_move_as_on_the_cpu(on_gpu, model):
+    def played(model, count, seed):
+        with model.crowd(count, "walk", capacity=count, seed=seed, realtime=False, cleanup=False) as crowd:
+            crowd.steer(np.tile((1.0, 0.5), (count, 1)))
+            return crowd.advance(1.0).positions[-3:]
+
+    np.testing.assert_allclose(played(on_gpu, 4500, 0), played(model, 3, 4497), rtol=0, atol=1e-3)
+
+
+def test_a_snapshot_resumes(on_gpu):
+    with on_gpu.stream("walk", seed=0, realtime=False) as stream:
+        stream.advance(5.0)
+        with on_gpu.stream(resume=stream.snapshot(), realtime=False) as resumed:
+            np.testing.assert_array_equal(resumed.advance(2.0).positions, stream.advance(2.0).positions)
+
+
 def test_auto_finds_that_the_gpu_agrees_with_the_cpu(small_checkpoint, recwarn):
     for folder in (None, small_checkpoint):
         assert ardy_rt.load(folder).for_job(characters=1000).backend in gpu_backends()

@@ -168,6 +168,10 @@ class FailingModel : public Model {
   struct FailingGenerator : Generator {
     void start(int /*character*/, const Start& /*start*/) override {}
     void rewind(int /*character*/, std::int64_t /*tokens*/) override {}
+    void save(int /*character*/, TokenRange /*kept*/, Archive& /*archive*/) override {}
+    std::any load(TokenRange /*kept*/, Archive& /*archive*/) override { return {}; }
+    void resume(int /*character*/, TokenRange /*kept*/, std::any /*loaded*/, FrameRing& /*frames*/) override {
+    }
     void generate(std::span<const WindowRequest> /*requests*/) override {
       if (++batches == 3) fail("the device is lost");
     }
