@@ -94,7 +94,7 @@ TEST_CASE("playing and reading through the C API allocate nothing") {
 }
 #endif
 
-TEST_CASE("a real-time crowd survives random commands, joinings and underruns") {
+TEST_CASE("a real-time crowd survives random commands, joinings, snapshots and underruns") {
   std::mt19937 random(0);
   std::uniform_real_distribution<double> uniform(-1, 1);
   Crowd crowd = make_crowd(4, true);
@@ -124,6 +124,12 @@ TEST_CASE("a real-time crowd survives random commands, joinings and underruns") 
         crowd.remove(member);
         member = crowd.add({Script{}});
         break;
+      case 6: {
+        const Bytes saved = crowd.snapshot(member);
+        crowd.remove(member);
+        member = crowd.resume({crowd.info(), saved});
+        break;
+      }
       default:
         std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
