@@ -120,10 +120,11 @@ def test_keys_walk_run_strafe_and_back_until_released(game, keys, wanted, faces)
 
 
 def test_typing_does_not_steer_and_the_prompt_plays(game):
+    game.crowd[0].teleport((5, -6))  # with room to sprint
     send(game, "w", "enter")
     type_text(game, "wasd wasdf" + 10 * "\b" + "sprint")
     assert game.caption.text == "> sprint_"
-    assert np.linalg.norm(joints(game)["Hips"][::2] - (0, -1)) < 0.15
+    assert np.linalg.norm(joints(game)["Hips"][::2] - (5, -6)) < 0.15
     send(game, "enter", "w-up")
     play(game, 1.5)
     track = play(game, 0.5)
