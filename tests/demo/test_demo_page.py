@@ -148,6 +148,8 @@ def shows(page, role, text, state="visible"):
 
 
 def enter(page, prompt):
+    # Of the controls' messages within 50 ms, viser sends only the last. No person is that quick.
+    page.evaluate("new Promise((resolve) => setTimeout(resolve, 150))")
     page.locator("form").get_by_role("textbox").fill(prompt)
     page.keyboard.press("Enter")
 
