@@ -128,7 +128,10 @@ def report(label: str, action: str, motions: list[Motion], returned: list[bool])
     ]
     errors = [own for motion in good if (own := event_errors(action, motion)) is not None]
     spans = {name: [own[name] for own in errors] for name in (errors[0] if errors else ())}
-    lags = ", ".join(f"{name} {min(own):+d} to {max(own):+d}" for name, own in spans.items())
+    lags = ", ".join(
+        f"{name} within 2 frames in {sum(abs(each) <= 2 for each in own)} ({min(own):+d} to {max(own):+d})"
+        for name, own in spans.items()
+    )
     climax = np.median([COUNTERS[action](motion)[0] / motion.fps for motion in good] or [np.nan])
     end = np.median([frame / motion.fps for motion in good for frame in frames_of(motion, "end")] or [np.nan])
     print(

@@ -16,23 +16,19 @@ using Kind = Event::Kind;
 constexpr double kPatience = 4;  // past the usual climax: time to stop, or to get up from the floor
 constexpr double kFadeIn = 0.15;
 constexpr double kFadeOut = 0.3;
+constexpr double kRecovery = 0.5;  // a leap on the move needs its landing step too, or it may bounce
 constexpr double kSway = 0.2;
 constexpr double kGoalsAhead = 10;
 
 // In m/s.
 constexpr double kMoving = 0.35;
+constexpr double kCarried = 0.5;
 constexpr double kStriding = 1.2;     // above this, an action in place has not begun
 constexpr double kEndOfReach = 0.75;  // a blow lands when its limb goes outwards no faster
 
 constexpr double kEarliest = 0.6;     // as a share of the usual time; anything sooner is a wind-up
 constexpr double kMarkMargin = 0.08;  // metres
-constexpr double kBehind = -0.5;      // a cosine
 constexpr float kUpright = 0.7F;      // a cosine
-
-double reach_of(const Pose& pose, const Place& place) {
-  const Ground out = ground_of(place - pose.root);
-  return turned(out, -pose.heading).y() < kBehind * out.norm() ? 0 : out.norm();
-}
 
 }  // namespace
 
@@ -120,14 +116,17 @@ bool Performer::meets_mark(const Action& its, const FrameRing& frames, Frame fra
   if (mark.climax != Climax::kMark && mark.climax != Climax::kStrike) return false;
   const auto place = [&](Frame each) { return joint_place(info_.figure.skeleton, frames[each], mark.joint); };
   const Place now = place(frame);
-  const double reach = reach_of(frames[frame], now);
-  const double miss = std::max({mark.reach - reach, mark.lowest - now.y(), now.y() - mark.highest});
+  const Ground out = ground_of(now - frames[frame].root);
+  const double shortfall =
+      mark.reach > 0 ? mark.reach - turned(out, -frames[frame].heading - mark.bearing).y() : 0;
+  const double miss = std::max({shortfall, mark.lowest - now.y(), now.y() - mark.highest});
   off_mark_ = off_mark_ || miss > kMarkMargin;
   const bool is_early = frame - asked_ < frames_in(kEarliest * mark.lead);
   if (!off_mark_ || miss > 0 || is_early || (its.in_place && velocity_.norm() > kStriding)) return false;
   if (mark.climax == Climax::kStrike && frame + 1 < end) {
     const Place then = place(frame + 1);
-    const bool goes_on = (reach_of(frames[frame + 1], then) - reach) * info_.fps > kEndOfReach;
+    const bool goes_on =
+        (ground_of(then - frames[frame + 1].root).norm() - out.norm()) * info_.fps > kEndOfReach;
     if (goes_on && then.y() >= mark.lowest) return false;
   }
   await_mark(frame + frames_in(mark.follow));
@@ -168,7 +167,9 @@ void Performer::watch(const FrameRing& frames, Frame frame, Frame end, double se
     if (peaks && climax == Climax::kStrike) events.push_back({seconds, Kind::kStrike, moved_by});
     if (peaks && takes_over) {
       shot_.has_peaked = true;
-      end_at(frame + frames_in(its.rehearsal.follow) + info_.frames_per_token / 2, frame + 1);
+      const bool runs_on = climax == Climax::kTakeoff && its.while_moving && velocity_.norm() > kCarried;
+      end_at(frame + frames_in(its.rehearsal.follow + (runs_on ? kRecovery : 0)) + info_.frames_per_token / 2,
+             frame + 1);
     } else if (takes_over && climax == Climax::kNone && its.in_place && velocity_.norm() > kStriding &&
                frame - shot_.first < frames_in(kPatience)) {
       end_at(frame + frames_in(its.seconds), frame + 1);

@@ -21,6 +21,8 @@ std::span<const Steering> Takeover::steering(const ModelInfo& info, std::span<co
   } else {
     return {};
   }
+  // Held to one spot, a jump turns into hopping.
+  if (storage.is_centred() && !momentum) return {};
   storage.velocity = storage.velocity.normalized() * its.rehearsal.run_up(storage.velocity.norm());
   return {&storage, 1};
 }

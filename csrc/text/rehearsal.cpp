@@ -8,7 +8,7 @@ namespace ardy {
 namespace {
 
 constexpr std::array<const char*, 4> kClimaxNames = {"none", "takeoff", "mark", "strike"};
-constexpr float kLongest = 3600;  // seconds, metres or m/s
+constexpr float kLongest = 3600;  // seconds, metres, radians or m/s
 constexpr int kMost = 1 << 16;    // frames or joints
 
 float bounded(const std::string& source, const nlohmann::json& value, const char* name, float most) {
@@ -70,6 +70,7 @@ Rehearsal read_rehearsal(const std::string& source, const nlohmann::json& entry,
           .follow = number("follow"),
           .joint = bounded_int(entry, "joint", 0, kMost),
           .reach = number("reach"),
+          .bearing = number("bearing"),
           .lowest = number("lowest"),
           .highest = number("highest"),
           .speeds = std::move(speeds),

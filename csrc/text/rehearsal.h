@@ -26,7 +26,8 @@ struct Rehearsal {
   float lead = 0;    // the usual seconds from standing to the climax
   float follow = 0;  // the seconds after it for which the action is still asked for
   int joint = 0;
-  float reach = 0;  // the mark is at least so many metres out from the pelvis, and not behind it
+  float reach = 0;    // the mark is at least so many metres out from the pelvis
+  float bearing = 0;  // and that many radians to the left of where it faces, from 0 to 2 pi
   float lowest = 0;
   float highest = 0;
   std::vector<std::array<float, 2>> speeds =

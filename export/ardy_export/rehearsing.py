@@ -3,6 +3,7 @@
 docs/one-shots.md describes the method.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,7 +32,7 @@ _FADE = 0.25  # at the end of a layer
 _UNMISTAKABLE = 0.12  # by which a mark lies beyond any pose of standing or walking
 _STEP, _DIP = 0.22, 0.3  # the most that a layer's feet rise and its head sinks
 _BUSY = 0.15  # that a hand moves
-_LEAP = 0.17  # that the pelvis rises
+_LEAP = 0.15  # that the pelvis rises
 
 _BLOW = 1.3  # m³/s; see `_blow`
 _FASTEST_WALK = 1.5  # m/s
@@ -55,13 +56,17 @@ def _takes(model: Model, entry: Entry) -> list[Motion]:
     return [take.trim(_LEAD_IN) for take in takes]
 
 
-def _spots(takes: Sequence[Motion], joint: int) -> tuple[Floats, Floats]:
-    """A joint's reach [takes, T] and height [takes, T], as a mark measures them."""
+def _spots(takes: Sequence[Motion], joint: int) -> tuple[Floats, Floats, Floats]:
+    """A joint's distance out from the pelvis, its bearing from there, and its height. Each is [takes, T]."""
     places, headings = np.array([take.positions for take in takes]), np.array([t.headings for t in takes])
     x, _, z = np.moveaxis(places[:, :, joint] - places[:, :, 0], -1, 0)
-    reach = np.hypot(x, z)
-    is_behind = x * np.sin(headings) + z * np.cos(headings) < -0.5 * reach
-    return np.where(is_behind, 0, reach), places[:, :, joint, 1]
+    return np.hypot(x, z), np.arctan2(x, z) - headings, places[:, :, joint, 1]
+
+
+def _aimed(reach: Floats, bearings: Floats) -> tuple[float, float]:
+    """The mean of the takes' `bearings`, and how far that way nearly all of them `reach`."""
+    mean = float(np.angle(np.exp(1j * bearings).sum())) % math.tau
+    return mean, float(np.quantile(reach * np.cos(bearings - mean), 1 - _NEARLY_ALL))
 
 
 def _usual(values: Floats) -> float:
@@ -74,9 +79,11 @@ def _marks(takes: Sequence[Motion], plain: Sequence[Motion], frames: int) -> lis
     scored = []
     for name in (*_HANDS, *_FEET, _HEAD):
         joint = takes[0].skeleton.index(name)
-        reach, height = (values[:, :frames] for values in _spots(takes, joint))
-        plain_reach, plain_height = _spots(plain, joint)
-        up, down, out = _usual(height), -_usual(-height), _usual(reach)
+        reach, bearings, height = (values[:, :frames] for values in _spots(takes, joint))
+        plain_reach, _, plain_height = _spots(plain, joint)
+        up, down = _usual(height), -_usual(-height)
+        furthest = np.arange(len(takes)), reach.argmax(axis=1)
+        bearing, out = _aimed(reach[furthest], bearings[furthest])
         anywhere = Rehearsal("mark", joint=joint, highest=_SKY)
         if (margin := up - plain_height.max()) > _UNMISTAKABLE:
             scored.append((margin, replace(anywhere, lowest=up - 0.3 * margin)))
@@ -84,14 +91,14 @@ def _marks(takes: Sequence[Motion], plain: Sequence[Motion], frames: int) -> lis
             # Arms fly about in any vigorous action, so a lowered head says more.
             scored.append((2 * margin, replace(anywhere, highest=max(down + 0.3 * margin, 0))))
         if (margin := out - plain_reach.max()) > _UNMISTAKABLE:
-            scored.append((margin, replace(anywhere, reach=out - 0.3 * margin)))
+            scored.append((margin, replace(anywhere, reach=out - 0.3 * margin, bearing=bearing)))
     return [mark for _, mark in sorted(scored, key=lambda pair: -pair[0])]
 
 
 def _blow(takes: Sequence[Motion], joint: int, frames: int) -> tuple[float, Rehearsal]:
     """A joint's hardest move outwards, and the mark at the end of it. Hardness is speed times reach squared."""
     fps, rows = takes[0].fps, np.arange(len(takes))
-    reach, height = _spots(takes, joint)
+    reach, bearings, height = _spots(takes, joint)
     places = np.array([take.positions[:, joint] - take.root_positions for take in takes])
     speeds = np.linalg.norm(np.diff(places, axis=1), axis=-1) * fps
     goes_on = np.diff(reach, axis=1) * fps > _END_OF_REACH
@@ -100,9 +107,18 @@ def _blow(takes: Sequence[Motion], joint: int, frames: int) -> tuple[float, Rehe
     run_in = np.maximum(speeds[:, :-1], np.pad(speeds[:, :-2], ((0, 0), (1, 0))))
     hardness = (stops * run_in * reach[:, 1:-1] ** 2)[:, :frames]
     at = hardness.argmax(axis=1) + 1
-    out, up = (float(np.quantile(values[rows, at], 1 - _NEARLY_ALL)) for values in (reach, height))
+    bearing, out = _aimed(reach[rows, at], bearings[rows, at])
+    up = float(np.quantile(height[rows, at], 1 - _NEARLY_ALL))
     lead = float(np.median(at)) / fps
-    mark = Rehearsal("strike", lead, joint=joint, reach=0.87 * out, lowest=max(0.8 * up, 0), highest=_SKY)
+    mark = Rehearsal(
+        "strike",
+        lead,
+        joint=joint,
+        reach=max(0.8 * out, 0),
+        bearing=bearing,
+        lowest=max(0.8 * up, 0),
+        highest=_SKY,
+    )
     return _usual(hardness), mark
 
 
@@ -113,8 +129,9 @@ def _arrivals(takes: Sequence[Motion], mark: Rehearsal) -> list[NDArray[np.intp]
             np.array([round(e.time * take.fps) for e in take.events if e.name == "takeoff"], np.intp)
             for take in takes
         ]
-    reach, height = _spots(takes, mark.joint)
-    misses = np.max([mark.reach - reach, mark.lowest - height, height - mark.highest], axis=0)
+    reach, bearings, height = _spots(takes, mark.joint)
+    shortfall = (mark.reach - reach * np.cos(bearings - mark.bearing)) * (mark.reach > 0)
+    misses = np.max([shortfall, mark.lowest - height, height - mark.highest], axis=0)
     arrivals = []
     for miss, out in zip(misses, reach, strict=True):
         frames, is_away = [], False
@@ -133,9 +150,9 @@ def _arrivals(takes: Sequence[Motion], mark: Rehearsal) -> list[NDArray[np.intp]
     return arrivals
 
 
-def _timed(takes: Sequence[Motion], mark: Rehearsal, seconds: float) -> Rehearsal | None:
+def _timed(takes: Sequence[Motion], mark: Rehearsal, entry: Entry) -> Rehearsal | None:
     """None unless nearly every take has that climax within the action's own time."""
-    fps, arrivals = takes[0].fps, _arrivals(takes, mark)
+    fps, arrivals, seconds = takes[0].fps, _arrivals(takes, mark), entry.seconds or 0
     firsts = [own[0] / fps for own in arrivals if own.size and own[0] / fps < seconds + _EARLY]
     if len(firsts) < _NEARLY_ALL * len(takes):
         return None
@@ -143,9 +160,10 @@ def _timed(takes: Sequence[Motion], mark: Rehearsal, seconds: float) -> Rehearsa
     follow = seconds - lead - _EARLY
     if mark.climax == "takeoff":
         flights = [next((e.time for e in take.events if e.name == "land"), 0) for take in takes]
-        # A second leap may follow straight on from the landing. Tumbling has more to finish.
+        # A second leap may follow straight on from the landing, so the prompt returns by then. The runtime
+        # adds time for one that it carries along a path. Tumbling has more to finish.
         if np.median([take.positions[:, take.skeleton.index(_HEAD), 1].min() for take in takes]) > 0.8:
-            follow = min(follow, float(np.median(flights)) - lead)
+            follow = min(follow, (float(np.median(flights)) - lead) * (0.5 if entry.while_moving else 1))
     return replace(mark, lead=lead, follow=max(follow, 0.15))
 
 
@@ -192,17 +210,17 @@ def _layer(takes: Sequence[Motion], entry: Entry, rehearsal: Rehearsal) -> Layer
 
 
 def _leaps_at(model: Model, entry: Entry, speed: float, within: float) -> bool:
-    """Whether every take leaps clear within so many seconds, from the gait that is nearest to `speed`."""
+    """Whether nearly every take leaps clear within so many seconds, from the gait that is nearest to `speed`."""
     gaits = [action for action in model.actions.values() if action.speed > 0]
     gait = min(gaits, key=lambda action: abs(action.speed - speed)).code if gaits and speed else None
     with model.crowd(_TAKES, gait, realtime=False, guidance=(_core.ONE_SHOT_GUIDANCE, 1), seed=0) as crowd:
         crowd.steer(np.tile([0, speed], (_TAKES, 1)))
-        crowd.advance(_LEAD_IN)
+        crowd.advance(2 * _LEAD_IN)
         for member in crowd:
             member.set_prompt(entry.code)
         poses = [crowd.advance(1 / model.fps) for _ in range(round(within * model.fps))]
     heights = np.max([each.positions[:, 0, 1] for each in poses], axis=0)
-    return bool(heights.min() > model.skeleton.offsets[0, 1] + _LEAP)
+    return bool(np.quantile(heights, 1 - _NEARLY_ALL) > model.skeleton.offsets[0, 1] + _LEAP)
 
 
 def _speeds(model: Model, entry: Entry) -> list[list[float]]:
@@ -224,7 +242,7 @@ def rehearse(model: Model, entry: Entry, plain: Sequence[Motion], limbs: str | N
     leap = Rehearsal("takeoff")
     # Unless it is said to strike, a jump that swings its arms is a jump.
     marks = [*strikes, leap] if limbs else [leap, *strikes]
-    timed = (_timed(takes, mark, seconds) for mark in [*marks, *_marks(takes, plain, frames)])
+    timed = (_timed(takes, mark, entry) for mark in [*marks, *_marks(takes, plain, frames)])
     found = next(filter(None, timed), Rehearsal())
     layer = _layer(takes, entry, found)
     is_carried = entry.while_moving and found.climax == "takeoff"

@@ -44,6 +44,10 @@ TEST_CASE("windows, clean-up and playback allocate nothing") {
   crowd.steer(0, Steering{{1, 0}, 0.5});
   crowd.add_constraints(1, {waypoint(2, {1, 1})});
   crowd.advance(0.5);
+  for (const Action& action : crowd.info().actions().all()) {
+    if (action.name != "jump" && action.name != "punch_right") continue;
+    for (const Crowd::Member member : {0, 2}) crowd.play(member, action.code);
+  }
   const int before = allocations;
   crowd.advance(3);
   const int after = allocations;

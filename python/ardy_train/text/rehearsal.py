@@ -22,6 +22,7 @@ class Rehearsal:
     follow: float = 0
     joint: int = 0
     reach: float = 0
+    bearing: float = 0
     lowest: float = 0
     highest: float = 0
     speeds: Sequence[Sequence[float]] = ()
