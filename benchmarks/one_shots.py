@@ -30,11 +30,15 @@ def _joint(motion: Motion, name: str) -> NDArray[np.float32]:
     return motion.positions[:, motion.skeleton.index(name)]
 
 
+def _peaks(values: NDArray[np.float32], height: float, prominence: float) -> Frames:
+    return np.asarray(find_peaks(values, height=height, prominence=prominence)[0], np.intp)
+
+
 def arm_thrusts(motion: Motion) -> Frames:
     """Where the right arm, raised to about shoulder height, is furthest out."""
     arm = _joint(motion, "RightHand") - _joint(motion, "RightArm")
     out = np.hypot(arm[:, 0], arm[:, 2]) - np.maximum(-0.25 - arm[:, 1], 0)
-    return find_peaks(out, height=0.38, prominence=0.1)[0]
+    return _peaks(out, height=0.38, prominence=0.1)
 
 
 def throws(motion: Motion) -> Frames:
@@ -42,23 +46,19 @@ def throws(motion: Motion) -> Frames:
     arm = _joint(motion, "RightHand") - _joint(motion, "RightArm")
     facing = np.median(motion.headings)
     ahead = arm[:, 0] * np.sin(facing) + arm[:, 2] * np.cos(facing)
-    peaks = find_peaks(ahead, height=0.3, prominence=0.2)[0]
+    peaks = _peaks(ahead, height=0.3, prominence=0.2)
     overarm = [((arm[:peak, 1] > 0) & (ahead[:peak] < ahead[peak] - 0.2))[-10:].any() for peak in peaks]
     return peaks[np.array(overarm, bool)]
 
 
 def jumps(motion: Motion) -> Frames:
     """Where the pelvis is highest, if that is 15 cm above where it stands."""
-    return find_peaks(
-        motion.root_positions[:, 1], height=motion.skeleton.offsets[0, 1] + 0.15, prominence=0.1
-    )[0]
+    return _peaks(motion.root_positions[:, 1], height=motion.skeleton.offsets[0, 1] + 0.15, prominence=0.1)
 
 
 def rolls(motion: Motion) -> Frames:
     """Where the body is upside down."""
-    return find_peaks(
-        motion.root_positions[:, 1] - _joint(motion, "Head")[:, 1], height=0.15, prominence=0.4
-    )[0]
+    return _peaks(motion.root_positions[:, 1] - _joint(motion, "Head")[:, 1], height=0.15, prominence=0.4)
 
 
 COUNTERS: dict[str, Callable[[Motion], Frames]] = {

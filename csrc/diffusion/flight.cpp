@@ -30,9 +30,7 @@ bool is_planted(const Pose& pose) { return std::ranges::count(pose.contacts, tru
 
 bool takes_off(const Figure& figure, const FrameRing& frames, Frame frame, Frame end) {
   if (is_planted(frames[frame])) return false;
-  // The second height catches a jump whose start a replan has skipped.
-  const double size = figure.skeleton.offset(0).y();
-  const double needed = std::min(frames[std::max<Frame>(frame - 1, 0)].root.y(), size) + kLeastRise * size;
+  const double needed = figure.skeleton.offset(0).y() * (1 + kLeastRise);
   const auto is_high = [&](Frame each) { return frames[each].root.y() >= needed; };
   Frame top = std::min(end - 1, frame + Cleanup::kLookAhead);
   while (top >= frame && !is_high(top)) --top;

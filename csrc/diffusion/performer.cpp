@@ -34,7 +34,7 @@ constexpr float kUpright = 0.7F;      // a cosine
 
 Performer::Performer(const ModelInfo& info, const Timeline& timeline, double heading,
                      const ConstraintSet& constraints)
-    : info_(info), heading_(heading) {
+    : info_(info), heading_(heading), front_(heading) {
   set_prompt(window_prompt(info, timeline, 0).text);
   schedule(plays_of(timeline));
   begin(0, 0, constraints);
@@ -42,7 +42,9 @@ Performer::Performer(const ModelInfo& info, const Timeline& timeline, double hea
 
 void Performer::set_prompt(std::span<const float> text) {
   const int prompt = info_.actions().index_of(text);
-  if (std::exchange(prompt_, prompt) != prompt && shot_.action < 0) await_mark(watched_ + 1);
+  if (std::exchange(prompt_, prompt) == prompt || shot_.action >= 0) return;
+  await_mark(watched_ + 1);
+  front_ = heading_;
 }
 
 void Performer::schedule(const std::vector<Play>& plays) {
@@ -91,6 +93,8 @@ void Performer::begin(Frame next, std::int64_t earliest, const ConstraintSet& co
   // A gait that goes backward or sideways goes on facing as it did.
   if (moves) takeover.momentum = Steering{velocity, std::nullopt};
   if (moves && turned(velocity.normalized(), -heading_).y() < kUpright) takeover.momentum->facing = heading_;
+  // The hips are still turned from a one-shot that has only just ended.
+  if (takeovers_.latest[1].action < 0 || takeover.first > takeovers_.latest[1].end + 1) front_ = heading_;
   takeovers_.latest = {takeovers_.latest[1], takeover};
   shot_ = {.action = play.action, .first = takeover.first * info_.frames_per_token};
   await_mark(shot_.first);
@@ -117,12 +121,13 @@ bool Performer::meets_mark(const Action& its, const FrameRing& frames, Frame fra
   const auto place = [&](Frame each) { return joint_place(info_.figure.skeleton, frames[each], mark.joint); };
   const Place now = place(frame);
   const Ground out = ground_of(now - frames[frame].root);
-  const double shortfall =
-      mark.reach > 0 ? mark.reach - turned(out, -frames[frame].heading - mark.bearing).y() : 0;
+  const bool is_aimed = turned(out, -front_ - mark.bearing).y() >= std::cos(mark.spread) * out.norm();
+  const double shortfall = mark.reach - (is_aimed ? out.norm() : 0);
   const double miss = std::max({shortfall, mark.lowest - now.y(), now.y() - mark.highest});
   off_mark_ = off_mark_ || miss > kMarkMargin;
+  if (its.in_place && velocity_.norm() > kStriding) asked_ = std::max(asked_, frame + 1);
   const bool is_early = frame - asked_ < frames_in(kEarliest * mark.lead);
-  if (!off_mark_ || miss > 0 || is_early || (its.in_place && velocity_.norm() > kStriding)) return false;
+  if (!off_mark_ || miss > 0 || is_early) return false;
   if (mark.climax == Climax::kStrike && frame + 1 < end) {
     const Place then = place(frame + 1);
     const bool goes_on =
@@ -186,7 +191,7 @@ void Performer::state(Archive& archive) {
   archive.action(prompt_);
   archive.action(shot_.action);
   archive(shot_.is_layer, shot_.has_started, shot_.has_peaked, shot_.first, shot_.last, shot_.front);
-  archive(waiting_, takeovers_, flight_, off_mark_, asked_, watched_, velocity_, heading_, upright_);
+  archive(waiting_, takeovers_, flight_, off_mark_, asked_, watched_, velocity_, heading_, front_, upright_);
   if (shot_.is_layer) {
     const int frames = shot_.action >= 0 ? action(shot_.action).rehearsal.layer.frames() : 0;
     archive.require(frames > 0 && std::max(shot_.last, watched_) - shot_.first < frames, "a one-shot");

@@ -74,6 +74,7 @@ class Performer {
   Frame watched_ = -1;                // the last frame
   Ground velocity_ = Ground::Zero();  // smoothed, in m/s
   double heading_ = 0;
+  double front_ = 0;  // the heading when the action began, from which marks are aimed
   bool upright_ = true;
 };
 

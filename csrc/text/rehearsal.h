@@ -27,7 +27,8 @@ struct Rehearsal {
   float follow = 0;  // the seconds after it for which the action is still asked for
   int joint = 0;
   float reach = 0;    // the mark is at least so many metres out from the pelvis
-  float bearing = 0;  // and that many radians to the left of where it faces, from 0 to 2 pi
+  float bearing = 0;  // and that many radians to the left of where it first faced, from 0 to 2 pi
+  float spread = 0;   // give or take this many
   float lowest = 0;
   float highest = 0;
   std::vector<std::array<float, 2>> speeds =

@@ -37,6 +37,7 @@ _LEAP = 0.15  # that the pelvis rises
 _BLOW = 1.3  # m³/s; see `_blow`
 _FASTEST_WALK = 1.5  # m/s
 _SPEEDS = np.arange(0, 6.1, 0.5).tolist()  # m/s
+_NARROW, _WIDE = 1.05, 2.3  # radians to either side of a mark
 _SKY = 10.0  # metres
 
 # As in csrc/diffusion/performer.cpp.
@@ -57,16 +58,17 @@ def _takes(model: Model, entry: Entry) -> list[Motion]:
 
 
 def _spots(takes: Sequence[Motion], joint: int) -> tuple[Floats, Floats, Floats]:
-    """A joint's distance out from the pelvis, its bearing from there, and its height. Each is [takes, T]."""
+    """A joint's distance out from the pelvis, its bearing from the first heading, and its height. Each is [takes, T]."""
     places, headings = np.array([take.positions for take in takes]), np.array([t.headings for t in takes])
     x, _, z = np.moveaxis(places[:, :, joint] - places[:, :, 0], -1, 0)
-    return np.hypot(x, z), np.arctan2(x, z) - headings, places[:, :, joint, 1]
+    return np.hypot(x, z), np.arctan2(x, z) - headings[:, :1], places[:, :, joint, 1]
 
 
 def _aimed(reach: Floats, bearings: Floats) -> tuple[float, float]:
-    """The mean of the takes' `bearings`, and how far that way nearly all of them `reach`."""
+    """The mean of the takes' `bearings`, and how far nearly all that go that way `reach`."""
     mean = float(np.angle(np.exp(1j * bearings).sum())) % math.tau
-    return mean, float(np.quantile(reach * np.cos(bearings - mean), 1 - _NEARLY_ALL))
+    aimed = reach[np.cos(bearings - mean) >= math.cos(_NARROW)]
+    return mean, float(np.quantile(aimed, 1 - _NEARLY_ALL)) if aimed.size else 0
 
 
 def _usual(values: Floats) -> float:
@@ -91,7 +93,9 @@ def _marks(takes: Sequence[Motion], plain: Sequence[Motion], frames: int) -> lis
             # Arms fly about in any vigorous action, so a lowered head says more.
             scored.append((2 * margin, replace(anywhere, highest=max(down + 0.3 * margin, 0))))
         if (margin := out - plain_reach.max()) > _UNMISTAKABLE:
-            scored.append((margin, replace(anywhere, reach=out - 0.3 * margin, bearing=bearing)))
+            scored.append(
+                (margin, replace(anywhere, reach=out - 0.3 * margin, bearing=bearing, spread=_WIDE))
+            )
     return [mark for _, mark in sorted(scored, key=lambda pair: -pair[0])]
 
 
@@ -108,18 +112,20 @@ def _blow(takes: Sequence[Motion], joint: int, frames: int) -> tuple[float, Rehe
     hardness = (stops * run_in * reach[:, 1:-1] ** 2)[:, :frames]
     at = hardness.argmax(axis=1) + 1
     bearing, out = _aimed(reach[rows, at], bearings[rows, at])
-    up = float(np.quantile(height[rows, at], 1 - _NEARLY_ALL))
+    up = float(np.median(height[rows, at])) * (0.6 if takes[0].skeleton.names[joint] in _FEET else 0.75)
     lead = float(np.median(at)) / fps
     mark = Rehearsal(
         "strike",
         lead,
         joint=joint,
-        reach=max(0.8 * out, 0),
+        reach=0.8 * out,
         bearing=bearing,
-        lowest=max(0.8 * up, 0),
+        lowest=max(up, 0),
         highest=_SKY,
     )
-    return _usual(hardness), mark
+    # Blows vary in direction, so that counts only where a wind-up reaches as far.
+    wind_up = reach[:, round(_EARLIEST * lead * fps) : round((lead - _EARLY) * fps)]
+    return _usual(hardness), replace(mark, spread=_NARROW if (wind_up > mark.reach).any() else _WIDE)
 
 
 def _arrivals(takes: Sequence[Motion], mark: Rehearsal) -> list[NDArray[np.intp]]:
@@ -130,7 +136,7 @@ def _arrivals(takes: Sequence[Motion], mark: Rehearsal) -> list[NDArray[np.intp]
             for take in takes
         ]
     reach, bearings, height = _spots(takes, mark.joint)
-    shortfall = (mark.reach - reach * np.cos(bearings - mark.bearing)) * (mark.reach > 0)
+    shortfall = mark.reach - reach * (np.cos(bearings - mark.bearing) >= math.cos(mark.spread))
     misses = np.max([shortfall, mark.lowest - height, height - mark.highest], axis=0)
     arrivals = []
     for miss, out in zip(misses, reach, strict=True):
@@ -205,7 +211,9 @@ def _layer(takes: Sequence[Motion], entry: Entry, rehearsal: Rehearsal) -> Layer
     take = takes[unlike.argmin()].trim(0, (frames - 1) / fps)
     shares = _layer_shares(skeleton, take)
     world = skeleton.forward_kinematics(take.root_positions, take.rotations)[1][:, list(shares)]
-    to_front = quaternions.from_euler("y", -take.headings[:1])
+    # A blow goes straight ahead, wherever the take's went.
+    aside = _spots([take], rehearsal.joint)[1][0, strike] if strike >= 0 else 0
+    to_front = quaternions.from_euler("y", -take.headings[:1] - aside)
     return Layer(shares, quaternions.multiply(to_front, world).astype(np.float32), strike)
 
 

@@ -1,5 +1,6 @@
 """What a one-shot was seen to do, as an action table stores it. docs/models.md describes the fields."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
@@ -23,6 +24,7 @@ class Rehearsal:
     joint: int = 0
     reach: float = 0
     bearing: float = 0
+    spread: float = math.pi
     lowest: float = 0
     highest: float = 0
     speeds: Sequence[Sequence[float]] = ()
