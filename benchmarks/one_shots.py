@@ -35,10 +35,16 @@ def _peaks(values: NDArray[np.float32], height: float, prominence: float) -> Fra
 
 
 def arm_thrusts(motion: Motion) -> Frames:
-    """Where the right arm, raised to about shoulder height, is furthest out."""
+    """Where the right arm, raised to about shoulder height, is furthest out.
+
+    A guard also swings outwards as it is lowered, so a fist that falls by 8 cm in 0.2 s counts only if it is
+    43 cm out, which is 80% of the arm.
+    """
     arm = _joint(motion, "RightHand") - _joint(motion, "RightArm")
     out = np.hypot(arm[:, 0], arm[:, 2]) - np.maximum(-0.25 - arm[:, 1], 0)
-    return _peaks(out, height=0.38, prominence=0.1)
+    peaks, heights = _peaks(out, height=0.38, prominence=0.1), arm[:, 1]
+    falls = heights[np.maximum(peaks - 2, 0)] - heights[np.minimum(peaks + 2, len(out) - 1)]
+    return peaks[(falls < 0.08) | (out[peaks] > 0.43)]
 
 
 def throws(motion: Motion) -> Frames:

@@ -106,7 +106,7 @@ def test_steps_share_the_time_that_they_are_given(model):
 
     same("walk then run", [(0, "walk"), (5, "run")])
     same([(0, "walk then run"), (4, "dance")], [(0, "walk"), (2, "run"), (4, "dance")])
-    with pytest.raises(ArdyError, match=r"roll, then backflip takes at least 4\.1 s, and has only 3 s"):
+    with pytest.raises(ArdyError, match=r"roll, then backflip takes at least 4\.3 s, and has only 3 s"):
         model.generate("roll then backflip", 3)
 
 
