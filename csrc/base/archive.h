@@ -28,8 +28,8 @@ class Archive {
   static constexpr int kFormat = 1;
   // Of plain numbers. Sums and squares of these still fit their types.
   static constexpr double kLargestReal = 1e12;
-  static constexpr std::int64_t kLargestInt = 1 << 29;
-  static constexpr std::int64_t kLargestLong = 1LL << 40;
+  static constexpr std::int64_t kLargestInt = 1U << 29U;
+  static constexpr std::int64_t kLargestLong = 1ULL << 40U;
 
   // Of the model whose character this is.
   struct Sizes {

@@ -14,7 +14,8 @@ struct SnapshotHeader {
   std::uint64_t rig = 0;  // a fingerprint of its joints' names, or 0 without one
   double stride = 1;      // the rig's scale
   bool on_terrain = false;
-  Bytes notes = {};  // the caller's own
+  // The caller's own.
+  Bytes notes = {};  // NOLINT(readability-redundant-member-init): so that it may be left out
 
   void state(Archive& archive) {
     archive(model, sampling.steps, sampling.guidance.text, sampling.guidance.constraints,

@@ -36,7 +36,8 @@ struct Character {
   std::int64_t tokens = 0;
   std::int64_t furthest = 0;
   std::vector<Checkpoint> checkpoints;  // a ring, by token count
-  Transcript transcript = {};           // of a live character
+  // Empty unless it is live.
+  Transcript transcript = {};  // NOLINT(readability-redundant-member-init): so that it may be left out
 
   Checkpoint& after(std::int64_t count) { return checkpoints[count % std::ssize(checkpoints)]; }
 };
