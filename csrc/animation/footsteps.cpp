@@ -31,8 +31,10 @@ constexpr float kEdgeCost = 0.25F;
 constexpr float kStubCost = 0.3F;
 // Of `max_shift`. A foot that has chosen its tread goes this far to stay on it.
 constexpr float kLateShift = 1.5F;
-// The steepest way that is still ground ahead, and not a wall.
-constexpr float kSteepestClimb = 0.8F;
+// A wall or a drop is a change of over `max_step` within this many probes, which are `kProbe` metres apart.
+constexpr int kProbesAcrossWall = 3;
+constexpr float kProbe = 0.1F;
+constexpr int kMostProbes = 40;
 
 Slope level(const Vec3& vector) { return {vector.x(), vector.z()}; }
 
@@ -49,10 +51,19 @@ struct Fit {
 }  // namespace
 
 struct Footsteps::Scene {
-  // A wall is not climbed before the body gets there.
+  // The game may yet stop the body, so until that crosses a wall or a drop, the ground goes on as before it.
   [[nodiscard]] float height(const Slope& point) const {
     const float ground = surface.height(origin + point.cast<double>());
-    return ground - base > style.max_step + kSteepestClimb * point.norm() ? base : ground;
+    if (!(std::abs(ground - base) > style.max_step)) return ground;
+    const int probes = static_cast<int>(std::min<float>(point.norm() / kProbe, kMostProbes)) + 1;
+    std::array<float, kProbesAcrossWall> behind{};
+    behind.fill(base);
+    for (int probe = 1; probe <= probes; ++probe) {
+      const float here = surface.height(origin + point.cast<double>() * probe / probes);
+      const float before = std::exchange(behind[probe % kProbesAcrossWall], here);
+      if (std::abs(here - before) > style.max_step) return before;
+    }
+    return ground;
   }
 
   [[nodiscard]] Fit fit(const FlatFoot& foot, const Slope& shift) const {
@@ -82,10 +93,6 @@ struct Footsteps::Scene {
       mind(middle + side * (length / 2 + kMargin) * ahead, kEdgeCost);
       mind(middle + side * (kHalfWidth + kMargin) * left, kEdgeCost);
     }
-    // Nor does a foot step down a drop before the body does.
-    const float under_body = height(level(foot.body));
-    if (result.hold.height < under_body - style.max_step - kSteepestClimb * (ankle - level(foot.body)).norm())
-      result = {{shift, Slope::Zero(), under_body}, result.roughness + style.max_step};
     return result;
   }
 
@@ -127,12 +134,11 @@ struct Footsteps::Scene {
 Horizon<Foothold> Footsteps::plan(const Surface& surface, const Ground& origin,
                                   const Horizon<FlatFoot>& feet) {
   const TerrainStyle style = surface.style();
-  const float under_body = surface.height(origin);
   const Scene scene{.surface = surface,
                     .origin = origin,
                     .style = style,
                     .steepest = std::tan(style.max_tilt),
-                    .base = has_last_ ? std::max(under_body, last_.height) : under_body,
+                    .base = surface.height(origin),
                     .length = length_};
   if (!has_last_) {
     last_ = scene.find(feet[0], feet[0].lead, kHorizon);

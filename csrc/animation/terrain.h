@@ -13,7 +13,7 @@ struct TerrainStyle {
   float clearance = 0.04F;  // metres that a swinging foot keeps from an edge, if it has as much on the flat
   float max_shift = 0.16F;  // metres that a footstep may move to find a tread
   float max_tilt = 0.6F;    // radians that a foot, or a lying body, tilts at most
-  float max_step = 0.6F;    // metres; ground further above or below the body's is a wall or a drop
+  float max_step = 0.6F;    // metres; a greater sudden change of height is a wall or a drop
   float lean = 0.3F;        // radians that the trunk leans forward for each m/s of climb
 };
 

@@ -204,3 +204,21 @@ def test_the_command_line_takes_a_terrain_a_gaze_and_a_file_with_heights(
         "walk", seed=0, terrain=SLOPE, look_at=(4, 2, 9), constraints=Waypoint(3, (0, 1.5, 3))
     )
     np.testing.assert_allclose(Motion.load("a.npz").positions, expected.positions, atol=1e-4)
+
+
+@pytest.mark.parametrize("height", [0.96, 3, -3])
+@pytest.mark.parametrize(("prompt", "speed"), [("walk", 1.2), ("run", 3)])
+def test_a_character_that_is_held_back_from_a_wall_or_a_drop_stays_on_its_ground(
+    model, height, prompt, speed
+):
+    def heights(terrain):
+        with model.stream(prompt, seed=0, realtime=False, terrain=terrain) as stream:
+            stream.steer((0, speed))
+            shown = []
+            for _ in range(120):
+                shown.append(stream.advance(1 / 30).positions)
+                stream.correct_root((0, min(0, 1.7 - shown[-1][0, 2])))
+        return np.array(shown)[..., 1]
+
+    wall = Terrain([[0], [height]], spacing=0.02, origin=(0, 2))
+    assert np.abs(heights(wall) - heights(Terrain([[0]]))).max() < 0.1
