@@ -44,7 +44,7 @@ def arm_thrusts(motion: Motion) -> Frames:
     out = np.hypot(arm[:, 0], arm[:, 2]) - np.maximum(-0.25 - arm[:, 1], 0)
     peaks, heights = _peaks(out, height=0.38, prominence=0.1), arm[:, 1]
     falls = heights[np.maximum(peaks - 2, 0)] - heights[np.minimum(peaks + 2, len(out) - 1)]
-    return peaks[(falls < 0.08) | (out[peaks] > 0.43)]
+    return np.compress((falls < 0.08) | (out[peaks] > 0.43), peaks)
 
 
 def throws(motion: Motion) -> Frames:
@@ -54,7 +54,7 @@ def throws(motion: Motion) -> Frames:
     ahead = arm[:, 0] * np.sin(facing) + arm[:, 2] * np.cos(facing)
     peaks = _peaks(ahead, height=0.3, prominence=0.2)
     overarm = [((arm[:peak, 1] > 0) & (ahead[:peak] < ahead[peak] - 0.2))[-10:].any() for peak in peaks]
-    return peaks[np.array(overarm, bool)]
+    return np.compress(overarm, peaks)
 
 
 def jumps(motion: Motion) -> Frames:

@@ -28,6 +28,7 @@ constexpr double kEndOfReach = 0.75;  // a blow lands when its limb goes outward
 
 constexpr double kEarliest = 0.6;     // as a share of the usual time; anything sooner is a wind-up
 constexpr double kMarkMargin = 0.08;  // metres
+constexpr double kAhead = 0.7;        // a cosine
 constexpr float kUpright = 0.7F;      // a cosine
 
 }  // namespace
@@ -91,8 +92,8 @@ void Performer::begin(Frame next, std::int64_t earliest, const ConstraintSet& co
   }
   Takeover takeover{play.action, std::max({token, earliest, takeovers_.latest[1].end})};
   // A gait that goes backward or sideways goes on facing as it did.
-  if (moves) takeover.momentum = Steering{velocity, std::nullopt};
-  if (moves && turned(velocity.normalized(), -heading_).y() < kUpright) takeover.momentum->facing = heading_;
+  const bool goes_ahead = turned(velocity.normalized(), -heading_).y() >= kAhead;
+  if (moves) takeover.momentum = Steering{velocity, goes_ahead ? std::nullopt : std::optional(heading_)};
   // The hips are still turned from a one-shot that has only just ended.
   if (takeovers_.latest[1].action < 0 || takeover.first > takeovers_.latest[1].end + 1) front_ = heading_;
   takeovers_.latest = {takeovers_.latest[1], takeover};

@@ -28,6 +28,7 @@ struct TimedText {
   double seconds = 0;
   std::vector<float> embedding;  // empty for no prompt
   double speed = 0;              // m/s at which a path carries the character ahead, unless it is steered
+  // NOLINTNEXTLINE(readability-redundant-member-init): so that it may be left out
   std::vector<Play> plays = {};  // in order, before the prompt shows; they have its time
 
   bool operator==(const TimedText&) const = default;

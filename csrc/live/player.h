@@ -13,6 +13,7 @@ namespace ardy {
 struct Recording {
   double seconds = 0;
   std::deque<Pose> frames;
+  // NOLINTNEXTLINE(readability-redundant-member-init): so that it may be left out
   std::vector<Event> events = {};  // on the player's clock
 };
 

@@ -16,7 +16,7 @@ using nlohmann::json;
 
 constexpr std::array<const char*, 4> kKindNames = {"hold", "once", "gait", "posture"};
 constexpr int kMostPrototypes = 1024;
-constexpr int kMostRotations = 1 << 26;
+constexpr int kMostRotations = 64'000'000;
 constexpr float kLongestOneShot = 3600;  // seconds
 constexpr float kFastestGait = 100;      // m/s
 constexpr std::ptrdiff_t kSuggestions = 3;

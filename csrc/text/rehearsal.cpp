@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::array<const char*, 4> kClimaxNames = {"none", "takeoff", "mark", "strike"};
 constexpr float kLongest = 3600;  // seconds, metres, radians or m/s
-constexpr int kMost = 1 << 16;    // frames or joints
+constexpr int kMost = 65536;      // frames or joints
 
 float bounded(const std::string& source, const nlohmann::json& value, const char* name, float most) {
   const float number = value;

@@ -58,7 +58,7 @@ def _takes(model: Model, entry: Entry) -> list[Motion]:
 
 
 def _spots(takes: Sequence[Motion], joint: int) -> tuple[Floats, Floats, Floats]:
-    """A joint's distance out from the pelvis, its bearing from the first heading, and its height. Each is [takes, T]."""
+    """A joint's distance from the pelvis, its bearing from the first heading, and its height, each [takes, T]."""
     places, headings = np.array([take.positions for take in takes]), np.array([t.headings for t in takes])
     x, _, z = np.moveaxis(places[:, :, joint] - places[:, :, 0], -1, 0)
     return np.hypot(x, z), np.arctan2(x, z) - headings[:, :1], places[:, :, joint, 1]
@@ -77,25 +77,18 @@ def _usual(values: Floats) -> float:
 
 
 def _marks(takes: Sequence[Motion], plain: Sequence[Motion], frames: int) -> list[Rehearsal]:
-    """Places that a joint gets to within `frames`, and never in `plain` motion. The clearest come first."""
+    """Heights that a joint gets to within `frames`, and never in `plain` motion. The clearest come first."""
     scored = []
     for name in (*_HANDS, *_FEET, _HEAD):
         joint = takes[0].skeleton.index(name)
-        reach, bearings, height = (values[:, :frames] for values in _spots(takes, joint))
-        plain_reach, _, plain_height = _spots(plain, joint)
+        height, plain_height = _spots(takes, joint)[2][:, :frames], _spots(plain, joint)[2]
         up, down = _usual(height), -_usual(-height)
-        furthest = np.arange(len(takes)), reach.argmax(axis=1)
-        bearing, out = _aimed(reach[furthest], bearings[furthest])
         anywhere = Rehearsal("mark", joint=joint, highest=_SKY)
         if (margin := up - plain_height.max()) > _UNMISTAKABLE:
             scored.append((margin, replace(anywhere, lowest=up - 0.3 * margin)))
         if (margin := plain_height.min() - down) > _UNMISTAKABLE:
             # Arms fly about in any vigorous action, so a lowered head says more.
             scored.append((2 * margin, replace(anywhere, highest=max(down + 0.3 * margin, 0))))
-        if (margin := out - plain_reach.max()) > _UNMISTAKABLE:
-            scored.append(
-                (margin, replace(anywhere, reach=out - 0.3 * margin, bearing=bearing, spread=_WIDE))
-            )
     return [mark for _, mark in sorted(scored, key=lambda pair: -pair[0])]
 
 

@@ -1,13 +1,19 @@
 """One-shots and events, counted by the benchmark's measures, which share nothing with the runtime's."""
 
 import pickle
+import shutil
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import ardy_rt
+from ardy_export.folder import replace_table
+from ardy_export.rehearsing import rehearse_new_actions
 from ardy_rt import ArdyError
+from ardy_rt.models.folder import ACTIONS, DEFAULT_MODEL
+from ardy_train.text import Table
 from benchmarks.one_shots import COUNTERS, event_errors, has_returned, played
 
 
@@ -151,3 +157,16 @@ def test_what_cannot_be_played_once_is_refused(model, small_checkpoint):
             model.generate(*arguments, once=True)
     with pytest.raises(ArdyError, match="model that has actions"):
         ardy_rt.load(small_checkpoint, backend="cpu").generate(None, once=True)
+
+
+def test_export_rehearses_a_one_shot_that_has_no_rehearsal(tmp_path):
+    folder = shutil.copytree(DEFAULT_MODEL, tmp_path / "model")
+    table = Table.load(folder / ACTIONS)
+    for name in ("kick_left", "bow"):
+        table.actions[name] = replace(table.actions[name], rehearsal=None)
+    replace_table(table, folder)
+    assert names(ardy_rt.load(folder).generate("kick_left", once=True).events) == ["start", "end"]
+    rehearse_new_actions(folder)
+    own = ardy_rt.load(folder)
+    assert names(own.generate("kick_left", once=True, seed=0).events) == ["start", "strike", "end"]
+    assert names(own.generate("bow", once=True, seed=0).events) == ["start", "end"]
