@@ -31,9 +31,8 @@ struct Rehearsal {
   float spread = 0;   // give or take this many
   float lowest = 0;
   float highest = 0;
-  std::vector<std::array<float, 2>> speeds =
-      {};         // the ranges of m/s in which it works on a path; empty for any
-  Overlay layer;  // empty if the action needs the legs
+  std::vector<std::array<float, 2>> speeds;  // the ranges of m/s in which it works on a path; empty for any
+  Overlay layer;                             // empty if the action needs the legs
 
   // The nearest to `speed` at which it works.
   [[nodiscard]] double run_up(double speed) const;
