@@ -112,7 +112,7 @@ def test_progress_is_reported_and_can_abandon_the_job(model):
         ({"steps": 11}, "steps must be from 1 to 10, not 11"),
         ({"guidance": (1, -2)}, "guidance weight must be from 0"),
         ({"history_frames": 6}, "multiple of 4"),
-        ({"position": (1, 2, 3)}, r"position \(x, z\) must be numbers of shape \[2\]"),
+        ({"position": (1, 2, 3, 4)}, r"position \(x, z\) must be numbers of shape \[2\]"),
         ({"heading": float("inf")}, "heading must be finite"),
         ({"position": (1e39, 0)}, "position must be finite and within"),
         (
