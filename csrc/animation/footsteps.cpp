@@ -54,12 +54,16 @@ struct Footsteps::Scene {
   // The game may yet stop the body, so until that crosses a wall or a drop, the ground goes on as before it.
   [[nodiscard]] float height(const Slope& point) const {
     const float ground = surface.height(origin + point.cast<double>());
-    if (!(std::abs(ground - base) > style.max_step)) return ground;
-    const int probes = static_cast<int>(std::min<float>(point.norm() / kProbe, kMostProbes)) + 1;
+    if (ground == base) return ground;
+    // A point on the face of a wall is at a harmless height itself.
+    const Slope beyond = point + kProbe * point.normalized();
+    const float further = surface.height(origin + beyond.cast<double>());
+    if (!(std::max(std::abs(ground - base), std::abs(further - base)) > style.max_step)) return ground;
+    const int probes = static_cast<int>(std::min<float>(beyond.norm() / kProbe, kMostProbes)) + 1;
     std::array<float, kProbesAcrossWall> behind{};
     behind.fill(base);
     for (int probe = 1; probe <= probes; ++probe) {
-      const float here = surface.height(origin + point.cast<double>() * probe / probes);
+      const float here = surface.height(origin + beyond.cast<double>() * probe / probes);
       const float before = std::exchange(behind[probe % kProbesAcrossWall], here);
       if (std::abs(here - before) > style.max_step) return before;
     }

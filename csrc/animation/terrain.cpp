@@ -77,13 +77,15 @@ float Surface::mean_height(const Ground& point) const {
 
 Slope Surface::mean_slope(const Ground& point) const {
   const float step = style().max_step;
+  const float middle = height(point);
   Slope slope = Slope::Zero();
   for (const int axis : {0, 1}) {
     float run = 0;
     for (const double reach : kMeanReaches) {
       const Ground way = reach * Ground::Unit(axis);
-      const float rise = height(point + way) - height(point - way);
-      if (std::abs(rise) <= step + static_cast<float>(reach)) slope[axis] += rise;
+      const float ahead = height(point + way) - middle;
+      const float behind = height(point - way) - middle;
+      if (std::max(std::abs(ahead), std::abs(behind)) <= step) slope[axis] += ahead - behind;
       run += 2 * static_cast<float>(reach);
     }
     slope[axis] /= run;

@@ -218,7 +218,9 @@ def test_a_character_that_is_held_back_from_a_wall_or_a_drop_stays_on_its_ground
             for _ in range(120):
                 shown.append(stream.advance(1 / 30).positions)
                 stream.correct_root((0, min(0, 1.7 - shown[-1][0, 2])))
-        return np.array(shown)[..., 1]
+        # An arm that swings into the wall is lifted out of it.
+        is_arm = [name.endswith(("Arm", "Hand")) for name in model.skeleton.names]
+        return np.array(shown)[:, ~np.array(is_arm), 1]
 
     wall = Terrain([[0], [height]], spacing=0.02, origin=(0, 2))
     assert np.abs(heights(wall) - heights(Terrain([[0]]))).max() < 0.1
