@@ -23,6 +23,8 @@ class Looping:
         given = [name for name in ("constraints", "start", "terrain") if options.get(name)]
         if later or start > 0 or len(plan.parts) > 1:
             given.append("timeline or sequence")
+        if any(step.times for step in plan.steps):
+            given.append("count")
         if given:
             raise ArdyError(
                 f"a loop is cut from a longer clip of one action, so it takes no {given[0]};"

@@ -186,3 +186,27 @@ def test_the_commands_say_what_they_understood(model, tmp_path, capsys):
     assert {"understood:", "kick_right", "roundhouse_kick"} <= set(capsys.readouterr().out.split())
     assert main(["actions", "climb", "a", "ladder"]) == 1
     assert "no action for 'climb a ladder'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("prompt", "action", "seconds"),
+    [
+        ("walk for 1 minute", "walk", 60),
+        ("run for twenty-five seconds", "run", 25),
+        ("walk for half a second", "walk", 0.5),
+        ("walk for 800 ms", "walk", 0.8),
+        ("walk 2 seconds", "walk", 2),
+    ],
+)
+def test_a_time_sets_the_length_and_not_the_action(model, prompt, action, seconds):
+    assert model.understand(prompt) == [action]
+    assert model.generate(prompt, seed=0).duration == seconds
+
+
+@pytest.mark.parametrize(
+    ("prompt", "count"), [("punch once", 1), ("punch 3x", 3), ("punch twelve times", 12)]
+)
+def test_a_count_is_kept_and_cannot_loop(model, prompt, count):
+    assert [event.name for event in model.generate(prompt, 20, seed=0).events].count("start") == count
+    with pytest.raises(ArdyError, match="takes no count"):
+        model.generate(prompt, loop=True)

@@ -54,7 +54,7 @@ class Step:
     action: Action
     gait: Action | None = None
     seconds: float | None = None
-    times: float = 1
+    times: float | None = None  # if the prompt says how often
 
     @property
     def is_one_shot(self) -> bool:
@@ -63,7 +63,7 @@ class Step:
 
     @property
     def count(self) -> int:
-        return max(round(self.times), 1)
+        return max(round(self.times or 1), 1)
 
     @property
     def name(self) -> str:

@@ -8,22 +8,26 @@ IsAction = Callable[[str], bool]
 
 _ABBREVIATIONS = {"fwd": "forward", "bwd": "backward", "bck": "backward", "l": "left", "r": "right"}
 _ASSET_WORDS = {"loop", "anim", "start", "ip", "rm"}
-_COUNTS = {
-    "one": 1,
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "five": 5,
-    "six": 6,
-    "seven": 7,
-    "eight": 8,
-    "nine": 9,
-    "ten": 10,
+_UNITS = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_COUNTS = {word: value for value, word in enumerate(_UNITS.split())} | {
+    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
+_AMOUNTS = {"half a": 0.5, "a couple of": 2, "a few": 3, "several": 4, "a": 1}
+_COUNT_WORDS = {"once": 1, "twice": 2, "thrice": 3}
 
-_NUMBER = rf"(\d{{1,4}}(?:\.\d+)?|{'|'.join(_COUNTS)})"
-_SECONDS = re.compile(rf"\bfor (?:about )?{_NUMBER} ?(?:s|secs?|seconds?)\b")
-_TIMES = re.compile(rf"\b(?:twice|{_NUMBER} times)\b")
+_WORD = f"(?:{'|'.join(_COUNTS)})"
+_NUMBER = rf"(\d{{1,5}}(?:\.\d+)?|{_WORD}(?:[ -]{_WORD})?|{'|'.join(_AMOUNTS)})"
+# Without "for", only digits make a time: "a second guard" and "a minute detail" are none.
+_SECONDS = re.compile(
+    rf"\b(?:for (?:about )?|(?=\d)){_NUMBER} ?(ms|milliseconds?|s|secs?|seconds?|mins?|minutes?)\b"
+)
+_TIMES = re.compile(
+    rf"\b(?:(?<!at )({'|'.join(_COUNT_WORDS)})(?= *$| *,| more\b)|twice|{_NUMBER}(?: times|x))\b"
+)
 _PRONOUN = r"(?:he|she|they|you|i|we)\b"
 _GERUND = r"(?!(?:some|any|no|every)thing|morning|evening|king\b|ring\b)\w+ing\b"
 _THEN = re.compile(
@@ -137,17 +141,26 @@ def negated(text: str, is_action: IsAction) -> Negated:
     return Negated(_trimmed(text), forbidden)
 
 
-def with_length(text: str) -> tuple[str, float | None, float]:
+def with_length(text: str) -> tuple[str, float | None, float | None]:
     """`text` without "for 3 seconds" and "twice", then those seconds and times."""
-    seconds, times = _SECONDS.search(text), _TIMES.search(text)
+    found, count = _SECONDS.search(text), _TIMES.search(text)
     rest = _trimmed(_TIMES.sub("", _SECONDS.sub("", text)))
     if not rest:
-        return text, None, 1
-    return rest, _number(seconds[1]) if seconds else None, max(_number(times[1] or "two"), 1) if times else 1
+        return text, None, None
+    seconds = times = None
+    if found:
+        seconds = _number(found[1]) * (
+            60 if found[2].startswith("min") else 1e-3 if found[2][0] == "m" else 1
+        )
+    if count:
+        times = _number(count[2]) if count[2] else _COUNT_WORDS[count[0]]
+    return rest, seconds, times
 
 
 def _number(text: str) -> float:
-    return _COUNTS.get(text) or float(text)
+    if text[0].isdigit():
+        return float(text)
+    return _AMOUNTS.get(text) or sum(_COUNTS[word] for word in re.split("[ -]", text))
 
 
 def is_backward(text: str) -> bool:

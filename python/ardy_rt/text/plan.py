@@ -97,7 +97,7 @@ class Plan(NamedTuple):
 
     def cues(self, start: float, stop: float) -> list[Cue]:
         """A one-shot in a sentence is played over whatever comes next, which shows as soon as it has ended."""
-        is_sentence = len(self.parts) > 1 or any(step.count > 1 for step in self.steps)
+        is_sentence = len(self.parts) > 1 or any(step.times for step in self.steps)
         cues: list[Cue] = []
         plays: list[Play] = []
         for own, (embedding, speed, step) in zip(self.starts(stop - start), self.parts, strict=True):
@@ -139,7 +139,7 @@ def clip_seconds(start: float, last: Plan) -> float:
     """How long a clip is by default, if its `last` prompt begins at `start`."""
     steps = last.steps
     end = round(start + sum(time.usual for time in last.times()), 1)
-    if len(steps) > 1 or any(step.seconds is not None or step.times > 1 for step in steps):
+    if len(steps) > 1 or any(step.seconds is not None or step.times for step in steps):
         return end
     has_own_time = any(step.action.kind in ("once", "posture") for step in steps)
     return max(end, _USUAL_CLIP) if has_own_time else _USUAL_CLIP

@@ -123,6 +123,10 @@ class Reader:
         if self._is_stored(text):
             return self._action(text)
         text, seconds, times = english.with_length(text)
+        if times == 0:
+            raise UnknownPromptError(
+                f"{text!r} is asked for no times, which leaves this model nothing to play"
+            )
         reading = self._layered(text)
         return replace(reading, steps=[replace(step, seconds=seconds, times=times) for step in reading.steps])
 
