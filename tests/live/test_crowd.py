@@ -181,3 +181,11 @@ def test_threads_that_share_a_large_crowd_change_no_pose(tiny_folder):
         return poses.positions, poses.contacts, poses.heading
 
     np.testing.assert_equal(played(3), played(1))
+
+
+@pytest.mark.parametrize("rows", [[2], 2, [False, False, True], np.array([False, False, True])])
+def test_rows_are_indices_or_a_mask(model, rows):
+    with model.crowd(3, "walk", realtime=False) as crowd:
+        crowd.set_prompts("run", rows)
+        crowd.advance(1)
+        assert [member.text for member in crowd] == ["walk", "walk", "run"]

@@ -235,12 +235,15 @@ class Crowd(Sequence[Member]):
         self._native.steer_all(velocities, facings)
 
     def set_prompts(self, prompts: str | Iterable[Prompt] | None, rows: Iterable[int] | None = None) -> None:
-        """`Member.set_prompt` for the members in `rows`, by default everyone. One text, or None, serves them all."""
-        members = (
-            list(self)
-            if rows is None
-            else [self[integer("a row", row, -len(self), len(self) - 1)] for row in rows]
+        """`Member.set_prompt` for `rows`, as indices or a mask, by default everyone. One text, or None, serves all."""
+        chosen = np.ravel(
+            list(rows) if isinstance(rows, Iterable) else range(len(self)) if rows is None else rows
         )
+        if chosen.dtype == bool:
+            if len(chosen) != len(self):
+                raise ArdyError(f"a mask of rows needs {len(self)} values, not {len(chosen)}")
+            chosen = np.flatnonzero(chosen)
+        members = [self[integer("a row", row, -len(self), len(self) - 1)] for row in chosen.tolist()]
         give_prompts(self._cast, members, prompts)
 
     def advance(self, dt: float, out: Poses | None = None) -> Poses:
