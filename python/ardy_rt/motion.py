@@ -32,6 +32,7 @@ class Motion(Frames):
     rig: Rig | None = None
     _asked: tuple[Sequence[Goal], float, bool] = (), 0, False
     _terrain: Terrain | None = None  # that it was generated on, in its own metres
+    _is_on_terrain = False  # also after an edit that has left `_terrain` behind
 
     @cached_property
     def constraint_errors(self) -> list[Miss]:
@@ -43,7 +44,7 @@ class Motion(Frames):
     ) -> None:
         """Internal: fills `constraint_errors`, and keeps the rest for `retarget`. Frame 0 is at `start` seconds."""
         self._asked = goals, start, warns
-        self._terrain = terrain
+        self._terrain, self._is_on_terrain = terrain, terrain is not None
         is_raised = terrain is not None or any(goal.heights is not None for goal in goals)
         self.constraint_errors = [goal.miss(self, start, is_raised) for goal in goals]
 
@@ -86,7 +87,7 @@ class Motion(Frames):
                 warn_of_misses(goals, [motion.constraint_errors], f" on the rig{advice}")
         if self.is_loop:
             motion = loops.closed(motion, legs_of(target))
-        motion._terrain = terrain
+        motion._terrain, motion._is_on_terrain = terrain, self._is_on_terrain
         motion.rig = rig if isinstance(rig, Rig) else None
         return motion
 
@@ -106,7 +107,7 @@ class Motion(Frames):
     def trim(self, start: float = 0, end: float | None = None) -> "Motion":
         """The frames from the one nearest `start` seconds to the one nearest `end`, where they were."""
         motion = editing.trimmed(self, start, end)
-        motion._terrain = self._terrain
+        motion._terrain, motion._is_on_terrain = self._terrain, self._is_on_terrain
         return motion
 
     def join(self, other: "Motion", blend_seconds: float = 0.4) -> "Motion":
@@ -122,15 +123,19 @@ class Motion(Frames):
         check_limit(
             "joined, the motion", round(frames) * len(self.skeleton), "joint frames", MOST_JOINT_FRAMES
         )
-        return editing.joined(self, other, blend_seconds, legs_of(self.skeleton))
+        motion = editing.joined(self, other, blend_seconds, legs_of(self.skeleton))
+        motion._is_on_terrain = self._is_on_terrain or other._is_on_terrain
+        return motion
 
     def mirror(self) -> "Motion":
         """Its image in the plane x = 0: what the left side did, the right side does."""
-        return editing.mirrored(self)
+        motion = editing.mirrored(self)
+        motion._is_on_terrain = self._is_on_terrain
+        return motion
 
     def loop(self, duration: float | None = None) -> "Motion":
         """A loop of the whole cycles in it that last about `duration` seconds, or else of all its frames."""
-        if self._terrain:
+        if self._is_on_terrain:
             raise ArdyError("only a motion on flat ground can loop, and this one is on a terrain")
         legs = legs_of(self.skeleton)
         return (

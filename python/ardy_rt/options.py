@@ -12,7 +12,7 @@ from ardy_rt import _core
 from ardy_rt.checks import ground_and_height, integer, number, numbers
 from ardy_rt.constraints import Constraint, as_constraints, goal_of
 from ardy_rt.errors import ArdyError
-from ardy_rt.geometry import resampling
+from ardy_rt.geometry import editing, resampling
 from ardy_rt.geometry.gaze import Gaze, as_gaze
 from ardy_rt.geometry.goals import Figure, Goal
 from ardy_rt.geometry.skeleton import Floats, Skeleton
@@ -150,6 +150,11 @@ def native_settings(
     is_led = bool(goals) and native.describe()["follows_routes"]
     place, facing = start_of(goals if is_led and past is None else (), skeleton, fps, now)
     place, height = ground_and_height("position", place if position is None else position)
+    floor = None if height is None else float(height)
+    # The core takes a starting motion off a terrain by itself.
+    if past is not None and options.get("terrain") is None and is_on(options.get("cleanup")):
+        level = editing.floor_height(past, -1)
+        past, floor = editing.raised(past, -level), level or None
     settings = _core.Settings(
         native,
         seed=seed_of(options),
@@ -173,9 +178,8 @@ def native_settings(
         ],
     )
     terrain, look = as_terrain(options.get("terrain")), options.get("look_at")
-    if terrain or height is not None or look is not None:
-        level = None if height is None else float(height)
-        _core.set_world(settings, native, terrain.native if terrain else None, level, as_gaze(look).native())
+    if terrain or floor is not None or look is not None:
+        _core.set_world(settings, native, terrain.native if terrain else None, floor, as_gaze(look).native())
     # Whoever joins a crowd late may be too far from the others' goals, and that must not stop a game.
     if is_led and now == 0 and is_on(options.get("check")):
         check_travel(goals, place if past is None else past.root_positions[-1, ::2], fps, frames)

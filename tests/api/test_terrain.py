@@ -224,3 +224,12 @@ def test_a_character_that_is_held_back_from_a_wall_or_a_drop_stays_on_its_ground
 
     wall = Terrain([[0], [height]], spacing=0.02, origin=(0, 2))
     assert np.abs(heights(wall) - heights(Terrain([[0]]))).max() < 0.1
+
+
+def test_a_raised_motion_goes_on_at_its_height(model):
+    flat, high = (model.generate("walk", 2, seed=0, position=(0, y, 0)) for y in (0, 3))
+    for motion in (model.generate("walk", 2, seed=1, start=high), high.join(flat)):
+        np.testing.assert_allclose(motion.root_positions[:, 1], 3.94, atol=0.08)
+    climb = model.generate("walk", 3, seed=0, terrain=Terrain([[0], [3]], spacing=10))
+    with pytest.raises(ArdyError, match="flat ground"):
+        climb.mirror().loop()

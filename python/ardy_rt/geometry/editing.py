@@ -23,6 +23,7 @@ Legs = Sequence[Sequence[int]]  # the hip, knee, ankle and toe of each, or none
 
 _SWAY = 0.35  # radians by which a travelling pelvis turns with each step, and not to steer
 _SLOWEST_TRAVEL = 0.4  # m/s
+_RAISED = 0.15  # metres from y = 0, beyond which planted feet are on other ground
 _REPLANTING = 1.0  # seconds after a blend, in which a foot may still make up for it
 
 
@@ -51,6 +52,24 @@ def starting_at(frames: Edited, place: ArrayLike, turn: float) -> Edited:
     """Turned by `turn`, and moved so that the first root is over `place` (x, z)."""
     start = quaternions.rotate(_turns_of(turn), frames.root_positions[0])[::2]
     return moved(frames, np.asarray(place) - start, turn)
+
+
+def floor_height(frames: Frames, index: int) -> float:
+    """How far the ground is from y = 0, at the frame nearest to `index` that has a foot planted."""
+    planted = np.flatnonzero(frames.contacts.any(axis=1))
+    if len(planted) == 0:
+        return 0
+    nearest = planted[np.abs(planted - index % len(frames)).argsort()[:5]]
+    heights = frames.positions[nearest, :, 1].min(axis=1) - max(frames.skeleton.rest_pose()[0][:, 1].min(), 0)
+    # One false contact in a jump must not raise the ground.
+    return float(heights[0]) if np.abs(heights).min() > _RAISED else 0
+
+
+def raised(frames: Edited, height: float) -> Edited:
+    if height == 0:
+        return frames
+    root = frames.root_positions + np.array([0, height, 0])
+    return frames.with_frames(frames.fps, root, frames.rotations, frames.contacts, frames.hands)
 
 
 def part(frames: Edited, first: int, last: int) -> Edited:
@@ -130,6 +149,7 @@ def joined(before: Edited, after: Frames, blend_seconds: float, legs: Legs) -> E
     if blend_seconds > 0 and abs(turn) < _SWAY and max(speeds) > _SLOWEST_TRAVEL:
         turn = 0
     after = starting_at(after, before.root_positions[-1, ::2], turn)
+    after = raised(after, floor_height(before, -1) - floor_height(after, 0))
     steps = min(round(blend_seconds * before.fps), len(after) - 1)
     if steps > 0:
         after = _blended(before, after, steps, legs)
