@@ -34,8 +34,9 @@ struct Planner::Character {
   Takeovers takeovers;
   ConstraintSet constraints;  // the orders', in the generator's space
   Plan plan;
-  int kept = 0;            // tokens of the window in progress
-  Frame redrawn_from = 0;  // by the latest replan
+  int kept = 0;                                      // tokens of the window in progress
+  Frame redrawn_from = 0;                            // by the latest replan
+  std::pair<Frame, std::uint64_t> missed_at{-1, 0};  // the playhead and the stick's revision
   Frame replanned_at = -1;
   int replans = 0;  // at that playhead
 };
@@ -167,7 +168,11 @@ void Planner::follow_orders(Character& character, int state) {
   }
   const Frame changed = orders.stick.latest().from;
   const Frame watched = std::max({playhead, changed, character.redrawn_from});
-  if (watched < character.plan.end && character.forecast.has_missed(orders.stick, playhead, watched)) {
+  // A second replan for the same stick at the same frame would only miss again, and so on for ever.
+  const std::pair<Frame, std::uint64_t> moment{playhead, orders.stick.revision()};
+  if (watched < character.plan.end && moment != character.missed_at &&
+      character.forecast.has_missed(orders.stick, playhead, watched)) {
+    character.missed_at = moment;
     // From the change itself while that is recent, so that a busy worker makes the same motion.
     const Frame from = playhead - changed <= info_.frames_per_token ? changed : playhead;
     first_token = std::min(from / info_.frames_per_token, first_token.value_or(from));
