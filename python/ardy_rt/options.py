@@ -147,12 +147,13 @@ def native_settings(
         raise ArdyError("a starting motion gives the position and heading, so pass it or them")
     past = None if start is None else _as_start(start, skeleton, fps)
     # NVIDIA's checkpoints must give the reference's results, so they are neither moved nor refused anything.
-    is_led = bool(goals) and native.describe()["follows_routes"]
+    may_move = bool(goals or past) and native.describe()["follows_routes"]
+    is_led = may_move and bool(goals)
     place, facing = start_of(goals if is_led and past is None else (), skeleton, fps, now)
     place, height = ground_and_height("position", place if position is None else position)
     floor = None if height is None else float(height)
     # The core takes a starting motion off a terrain by itself.
-    if past is not None and options.get("terrain") is None and is_on(options.get("cleanup")):
+    if may_move and past and options.get("terrain") is None and is_on(options.get("cleanup")):
         level = editing.floor_height(past, -1)
         past, floor = editing.raised(past, -level), level or None
     settings = _core.Settings(
