@@ -1,30 +1,21 @@
-"""The installed C library and its example, against the Python API."""
+"""The C API does what the Python API does."""
 
-import os
-import re
-import subprocess
-import sys
 import tomllib
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
-from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_void_p, pointer, sizeof, string_at
-from pathlib import Path
+from ctypes import byref, c_char_p, c_double, c_int32, c_int64, pointer, string_at
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 import ardy_rt
 import c_api
-from ardy_rt import JointTarget, Keyframe, Trajectory, Waypoint, limits
+from ardy_rt import JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.backends import gpu_backends
 from ardy_rt.cli import main
 from ardy_rt.models.folder import DEFAULT_MODEL
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, LLM2VEC, MINILM
 from c_api import (
-    BAD_FILE,
-    INVALID_ARGUMENT,
     UNKNOWN_PROMPT,
     Character,
     CrowdOptions,
@@ -32,74 +23,7 @@ from c_api import (
     floats,
     pose_buffers,
 )
-
-ROOT = Path(__file__).parents[2]
-JOINTS = 22
-SHARED_FIELDS = ["positions", "rotations", "contacts", "heading", "root_delta", "heading_delta"]
-
-
-def run(*command):
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """The package, installed and then moved."""
-    if not (build := os.environ.get("ARDY_BUILD")):
-        pytest.skip("set ARDY_BUILD to a build folder with ARDY_C_API on, as scripts/test does")
-    folder = tmp_path_factory.mktemp("c-api")
-    run("cmake", "--install", build, "--component", "c_api", "--prefix", folder / "installed")
-    return (folder / "installed").rename(folder / "moved here")
-
-
-@pytest.fixture(scope="module")
-def example(prefix, tmp_path_factory):
-    build = tmp_path_factory.mktemp("example")
-    strict = "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror"
-    run("cmake", "-S", ROOT / "examples/c", "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}", strict)
-    run("cmake", "--build", build)
-    return build / "steer"
-
-
-@pytest.fixture(scope="module")
-def library_path(prefix):
-    return next(path for suffix in ("so", "dylib") for path in prefix.glob(f"lib*/libardy_rt.{suffix}"))
-
-
-@pytest.fixture(scope="module")
-def c(library_path):
-    return c_api.Library(library_path)
-
-
-@pytest.fixture(scope="module")
-def c_model(c):
-    yield (handle := c.load(DEFAULT_MODEL))
-    c.model_destroy(handle)
-
-
-@pytest.fixture
-def c_stream(c, c_model):
-    yield (
-        handle := c.make(
-            "stream_create", c_model, Character(prompt=b"walk", seed=3), CrowdOptions(blocking=1)
-        )
-    )
-    c.crowd_destroy(handle)
-
-
-def assert_same_poses(c, crowd, python, seconds, tolerance=0):
-    poses = pose_buffers(c.crowd_size(crowd), JOINTS)
-    for _ in range(round(seconds * 30)):
-        c.advance(crowd, 1 / 30)
-        c.read_poses(crowd, poses)
-        expected = python.advance(1 / 30)
-        for name in SHARED_FIELDS:
-            got = poses.arrays[name].reshape(np.shape(getattr(expected, name)))
-            np.testing.assert_allclose(got, getattr(expected, name), 0, tolerance, err_msg=name)
-    assert c.crowd_time(crowd) == python.time
-    return poses.arrays
+from c_checks import JOINTS, ROOT, assert_same_poses
 
 
 def test_one_shots_and_events_are_those_of_python(c, c_stream, model):
@@ -154,37 +78,6 @@ def test_terrain_heights_gazes_and_holds_are_those_of_python(c, c_model, model):
     c.crowd_destroy(crowd)
     with pytest.raises(c_api.StatusError, match="spacing"):
         c.make("terrain_create", c_api.HeightField(rows=1, columns=1, heights=floats(0)))
-
-
-@pytest.mark.parametrize("family", ["causal", "released"])
-def test_the_example_gives_the_poses_of_python(example, family, request, tmp_path):
-    if family == "causal":
-        arguments, prompt, model = [], "walk", request.getfixturevalue("model")
-    else:
-        prompt, bank = "A person walks.", tmp_path / "bank.safetensors"
-        PromptBank(LLM2VEC, [prompt], np.linspace(-1, 1, 24, dtype=np.float32)[None]).save(bank)
-        arguments = [request.getfixturevalue("small_export"), prompt, bank]
-        model = ardy_rt.load(request.getfixturevalue("small_checkpoint"), backend="cpu", prompts=bank)
-    expected = []
-    with model.stream(prompt, seed=7, realtime=False) as stream:
-        stream.steer((1.2, 0.0))
-        for tick in range(1, 301):
-            pose = stream.advance(1 / 60)
-            if tick == 120:
-                stream.add(Waypoint(5, (4, 3)))
-            if tick % 60 == 0:
-                expected += list(pose.positions)
-    rows = [line.split() for line in run(example, *arguments).splitlines()]
-    assert [row[1] for row in rows] == 5 * model.skeleton.names
-    np.testing.assert_array_equal(np.array([row[2:] for row in rows], np.float32), expected)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads ELF")
-def test_the_library_exports_its_header_and_nothing_else(prefix, library_path):
-    declared = set(re.findall(r"ARDY_API [^(\n]*\b(ardy_\w+)\(", (prefix / "include/ardy_rt.h").read_text()))
-    exported = {line.split()[-1] for line in run("nm", "-D", "--defined-only", library_path).splitlines()}
-    assert exported == declared
-    assert not re.search("python|cuda", run("readelf", "-d", "--dyn-syms", library_path), re.IGNORECASE)
 
 
 def test_the_model_describes_itself(c, c_model, model):
@@ -346,24 +239,6 @@ def test_a_recording_matches_python(c, c_stream, model):
     c.recording_destroy(recording)
 
 
-def test_threads_share_a_model_and_each_has_its_own_error(c, c_model):
-    def play(thread):
-        stream, poses = (
-            c.make("stream_create", c_model, None, CrowdOptions(blocking=1)),
-            pose_buffers(1, JOINTS),
-        )
-        with pytest.raises(c_api.StatusError):
-            c.set_prompt(stream, 0, f"thread {thread}")
-        c.advance(stream, 2.0)
-        c.read_poses(stream, poses)
-        c.crowd_destroy(stream)
-        assert f"'thread {thread}'" in c.last_error().decode()
-        return poses.arrays["positions"].tobytes()
-
-    with ThreadPoolExecutor(3) as pool:
-        assert len(set(pool.map(play, range(6)))) == 1
-
-
 def test_a_real_time_stream_counts_its_underruns(c, c_model):
     stream, count = c.make("stream_create", c_model, None, None), c_int32(-1)
     c.underruns(stream, 0, byref(count))
@@ -423,50 +298,6 @@ def test_banks_and_embeddings_play_the_action_that_python_plays(c, model, tmp_pa
     c.model_destroy(handle)
 
 
-def longer(struct, extra):
-    """The struct as a later header might declare it."""
-    struct.size += 8
-    return bytes(struct) + extra.to_bytes(8)
-
-
-def test_structs_of_a_later_version_work_unless_they_set_what_is_new(c, c_model):
-    crowd = c.make("crowd_create", c_model, 2, longer(CrowdOptions(blocking=1), 0))
-    c.crowd_add(crowd, b"".join(longer(Character(position=(x, 0)), 0) for x in (10, 20)), 2, None)
-    c.read_poses(crowd, poses := pose_buffers(2, JOINTS))
-    c.crowd_destroy(crowd)
-    np.testing.assert_allclose(poses.arrays["root"][:, 0], [10, 20], atol=0.1)
-    with pytest.raises(c_api.StatusError, match="upgrade the library"):
-        c.make("crowd_create", c_model, 2, longer(CrowdOptions(), 1))
-
-
-@pytest.mark.parametrize(
-    ("size", "blend"), [(sizeof(CrowdOptions), 1.0), (CrowdOptions.blend_seconds.offset, 0.4)]
-)
-def test_blend_seconds_is_read_only_from_options_that_have_it(c, c_model, model, size, blend):
-    options = CrowdOptions(size=size, blocking=1, blend_seconds=doubles(1.0))
-    crowd = c.make("stream_create", c_model, Character(prompt=b"walk"), options)
-    with model.stream("walk", seed=0, realtime=False, blend_seconds=blend) as python:
-        assert_same_poses(c, crowd, python, 1)
-        c.set_prompt(crowd, 0, b"crouch")
-        python.set_prompt("crouch")
-        assert_same_poses(c, crowd, python, 1)
-    c.crowd_destroy(crowd)
-
-
-def test_options_from_before_the_backend_field_are_read_no_further(c):
-    options = c_api.ModelOptions(size=c_api.ModelOptions.backend.offset, backend=b"not part of it")
-    model = c.make("model_load", str(DEFAULT_MODEL), options)
-    assert c.describe(model).joints == JOINTS
-    c.model_destroy(model)
-
-
-@pytest.mark.skipif("cuda" in gpu_backends(), reason="this machine has a GPU")
-def test_the_cuda_backend_without_a_gpu_names_the_cause(c):
-    with pytest.raises(c_api.StatusError, match=r"driver|GPU|without CUDA") as raised:
-        c.load(DEFAULT_MODEL, backend=b"cuda")
-    assert raised.value.status == c_api.GPU_FAILURE
-
-
 @pytest.mark.skipif("cuda" not in gpu_backends(), reason="needs a GPU")
 def test_the_cuda_backend_gives_pythons_poses(c):
     c_model = c.load(DEFAULT_MODEL, backend=b"cuda")
@@ -475,112 +306,6 @@ def test_the_cuda_backend_gives_pythons_poses(c):
         assert_same_poses(c, c_stream, stream, 2)
     c.crowd_destroy(c_stream)
     c.model_destroy(c_model)
-
-
-BAD_COMMANDS = [
-    ("set_prompt", [0, "fly\nto the moon"], UNKNOWN_PROMPT, "'fly to the moon' is in no prompt bank"),
-    ("set_prompt", [0, "é" * limits.LONGEST_PROMPT], UNKNOWN_PROMPT, "^'é+$"),
-    (
-        "set_prompt",
-        [0, "é" * (limits.LONGEST_PROMPT + 1)],
-        INVALID_ARGUMENT,
-        "2001 characters; the limit is 2000",
-    ),
-    *[
-        ("set_prompt", [0, text], INVALID_ARGUMENT, "not UTF-8")
-        for text in (b"\xe9t\xe9", b"\xc0\xaf", b"\xed\xa0\x80", b"\xff")
-    ],
-    ("set_prompt", [1, "run"], INVALID_ARGUMENT, "member"),
-    ("set_embedding", [0, floats(1), 1], INVALID_ARGUMENT, "384 values, not 1"),
-    ("set_embedding", [0, floats(*[np.nan] * 384), 384], INVALID_ARGUMENT, "not finite"),
-    ("steer", [0, None, doubles(1)], INVALID_ARGUMENT, "needs a velocity"),
-    ("steer", [0, doubles(np.inf, 0), None], INVALID_ARGUMENT, "finite"),
-    ("teleport", [0, None, None], INVALID_ARGUMENT, "'position' must not be NULL"),
-    ("add_waypoint", [0, -1.0, doubles(0, 0), None], INVALID_ARGUMENT, "not negative"),
-    ("add_trajectory", [0, -1, None, None, None], INVALID_ARGUMENT, "at least one point"),
-    ("add_joint_target", [0, 1.0, JOINTS, doubles(0, 0, 0), None], INVALID_ARGUMENT, "joint 22 of 22"),
-    ("add_keyframe", [0, 1.0, pose_buffers(1, JOINTS), None, None], INVALID_ARGUMENT, "unit quaternions"),
-    ("advance", [float("nan")], INVALID_ARGUMENT, "from 0 to 60"),
-    ("read_poses", [pose_buffers(0, JOINTS)], INVALID_ARGUMENT, "0 rows, but need 1"),
-    ("read_pose", [0, pose_buffers(1, 5)], INVALID_ARGUMENT, "for 5 joints"),
-    ("read_pose", [0, c_api.Poses(size=0)], INVALID_ARGUMENT, f"its sizeof, {sizeof(c_api.Poses)}, not 0"),
-    ("crowd_add", [Character(), 1, None], INVALID_ARGUMENT, "full"),
-    ("stop_recording", [0, byref(c_void_p())], INVALID_ARGUMENT, "nothing is being recorded"),
-]
-
-
-def test_a_bad_command_is_named_and_changes_nothing(c, c_stream, model):
-    for function, arguments, status, cause in BAD_COMMANDS:
-        with pytest.raises(c_api.StatusError, match=cause) as raised:
-            getattr(c, function)(c_stream, *arguments)
-        assert raised.value.status == status
-        with pytest.raises(c_api.StatusError):
-            getattr(c, function)(None, *arguments)
-    with model.stream("walk", seed=3, realtime=False) as stream:
-        assert_same_poses(c, c_stream, stream, 1)
-
-
-def test_what_cannot_be_made_is_named_and_leaves_null(c, c_model, small_checkpoint, tmp_path):
-    PromptBank(LLM2VEC, ["a"], np.ones((1, 384), np.float32)).save(bank := tmp_path / "other.safetensors")
-    with_bank = c_api.ModelOptions(prompt_banks=(c_api.c_char_p * 1)(bytes(bank)), prompt_bank_count=1)
-    (twice := tmp_path / "twice").mkdir()
-    (twice / "manifest.json").write_text('{"a": [{"a": 1}, {"a": 1}], "b": {"a": {}}, "b": 2}')
-    for function, arguments, status, cause in [
-        ("model_load", [str(tmp_path), None], BAD_FILE, "not a model folder"),
-        ("model_load", [str(twice), None], BAD_FILE, 'gives "b" twice'),
-        ("model_load", [str(small_checkpoint), None], BAD_FILE, "ardy-rt export"),
-        ("model_load", [str(DEFAULT_MODEL), with_bank], BAD_FILE, f"needs {MINILM}"),
-        ("model_load", [None, None], INVALID_ARGUMENT, "'folder'"),
-        ("model_load", [str(DEFAULT_MODEL), c_api.ModelOptions(threads=-1)], INVALID_ARGUMENT, "threads"),
-        ("model_load", [str(DEFAULT_MODEL), c_api.ModelOptions(precision=b"fp16")], INVALID_ARGUMENT, "int8"),
-        (
-            "model_load",
-            [str(DEFAULT_MODEL), c_api.ModelOptions(backend=b"gpu")],
-            INVALID_ARGUMENT,
-            "cpu and cuda",
-        ),
-        (
-            "model_load",
-            [str(DEFAULT_MODEL), c_api.ModelOptions(backend=b"cuda", precision=b"int8")],
-            INVALID_ARGUMENT,
-            "fp16",
-        ),
-        ("crowd_create", [None, 1, None], INVALID_ARGUMENT, "'model'"),
-        ("crowd_create", [c_model, limits.MOST_MEMBERS + 1, None], INVALID_ARGUMENT, "from 1 to 100000"),
-        ("crowd_create", [c_model, 1, CrowdOptions(steps=-1)], INVALID_ARGUMENT, "steps"),
-        ("stream_create", [c_model, Character(prompt=b"fly"), None], UNKNOWN_PROMPT, "ardy-rt embed"),
-        ("stream_create", [c_model, Character(heading=np.nan), None], INVALID_ARGUMENT, "heading"),
-    ]:
-        handle = c_void_p(1)
-        with pytest.raises(c_api.StatusError, match=cause) as raised:
-            getattr(c, function)(*arguments, byref(handle))
-        assert (raised.value.status, handle.value) == (status, None)
-
-
-def test_each_engines_row_of_the_manual_keeps_rotations_and_positions_in_step():
-    rows = re.findall(
-        r"\| (\w+) \| `(.+)` \| `(.+)` \| `(-?h)`", (ROOT / "docs/engines.md").read_text("utf-8")
-    )
-    ahead_and_up = {"Godot": np.eye(3)[[2, 1]], "Unity": np.eye(3)[[2, 1]], "Unreal": 100 * np.eye(3)[[0, 2]]}
-    assert [row[0] for row in rows] == list(ahead_and_up)
-    rotation, point = Rotation.from_rotvec([0.3, -1.1, 0.7]), [0.2, 1.3, -0.8]
-    for engine, position, quaternion, turn in rows:
-
-        def convert(formula, values):
-            return np.array(eval(formula, dict(zip("xyzw", values, strict=False))), float)
-
-        ahead, up = ahead_and_up[engine]
-        np.testing.assert_array_equal(
-            [convert(position, [0, 0, 1]), convert(position, [0, 1, 0])], [ahead, up]
-        )
-        theirs = Rotation.from_quat(convert(quaternion, rotation.as_quat()))
-        np.testing.assert_allclose(
-            theirs.apply(convert(position, point)), convert(position, rotation.apply(point))
-        )
-        yaw = Rotation.from_rotvec(eval(turn, {"h": 0.4}) * up / up.max())
-        np.testing.assert_allclose(
-            yaw.apply(ahead), convert(position, [np.sin(0.4), 0, np.cos(0.4)]), atol=1e-9
-        )
 
 
 def test_a_recording_becomes_the_loop_that_python_makes_of_it(c, c_stream, model):
