@@ -32,9 +32,7 @@ class CharacterOptions(TypedDict, total=False):
     """The options in which members of a crowd may differ. Anything left out, or None, takes its default."""
 
     seed: int | None  # a random one by default
-    position: (
-        ArrayLike | None
-    )  # where it starts, as (x, z) or (x, y, z); by default where the constraints begin
+    position: ArrayLike | None  # (x, z) or (x, y, z) at the start; by default where the constraints begin
     heading: float | None  # which way it faces at the start; likewise
     start: Motion | None  # a motion to continue; its end gives the position and heading
     constraints: Iterable[Constraint]

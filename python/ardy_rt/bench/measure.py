@@ -41,10 +41,8 @@ class Request:
 
 def measure(request: Request) -> Result:
     family = ReleasedFamily if is_released(request.folder) else CausalFamily
-    threads, seconds = (
-        request.threads or default_threads(request.backend, family.most_threads),
-        request.seconds,
-    )
+    threads = request.threads or default_threads(request.backend, family.most_threads)
+    seconds = request.seconds
     start = time.perf_counter()
     model = load(request.folder, backend=request.backend, precision=request.precision, threads=threads)
     # Every figure comes from the backend that this batch gets.

@@ -25,9 +25,7 @@ _NUMBER = rf"(\d{{1,5}}(?:\.\d+)?|{_WORD}(?:[ -]{_WORD})?|{'|'.join(_AMOUNTS)})"
 _SECONDS = re.compile(
     rf"\b(?:for (?:about )?|(?=\d)){_NUMBER} ?(ms|milliseconds?|s|secs?|seconds?|mins?|minutes?)\b"
 )
-_TIMES = re.compile(
-    rf"\b(?:(?<!at )({'|'.join(_COUNT_WORDS)})(?= *$| *,| more\b)|twice|{_NUMBER}(?: times|x))\b"
-)
+_TIMES = re.compile(rf"\b(?:(?<!at )(?:once|thrice)(?= *$| *,| more\b)|twice|{_NUMBER}(?: times|x))\b")
 _PRONOUN = r"(?:he|she|they|you|i|we)\b"
 _GERUND = r"(?!(?:some|any|no|every)thing|morning|evening|king\b|ring\b)\w+ing\b"
 _THEN = re.compile(
@@ -153,7 +151,7 @@ def with_length(text: str) -> tuple[str, float | None, float | None]:
             60 if found[2].startswith("min") else 1e-3 if found[2][0] == "m" else 1
         )
     if count:
-        times = _number(count[2]) if count[2] else _COUNT_WORDS[count[0]]
+        times = _number(count[1]) if count[1] else _COUNT_WORDS[count[0]]
     return rest, seconds, times
 
 
