@@ -44,7 +44,7 @@ find_path(JSON_HEADERS nlohmann/json.hpp HINTS ${python_path}
 find_package(Threads REQUIRED)
 
 include(csrc/backends/cpu/kernels/sources.cmake)
-file(GLOB core_sources CONFIGURE_DEPENDS csrc/base/*.cpp csrc/animation/*.cpp csrc/io/*.cpp csrc/text/*.cpp
+file(GLOB core_sources CONFIGURE_DEPENDS csrc/base/*.cpp csrc/animation/*.cpp csrc/rigs/*.cpp csrc/io/*.cpp csrc/text/*.cpp
      csrc/diffusion/*.cpp csrc/live/*.cpp csrc/backends/*/*.cpp csrc/models/*.cpp csrc/models/*/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/backends/cuda/(gpu|absent)\\.cpp$|/io/prompt_")
 add_library(ardy_core STATIC ${core_sources} ${ARDY_KERNEL_SOURCES})
