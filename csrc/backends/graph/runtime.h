@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "backends/graph/graph_device.h"
@@ -17,7 +18,10 @@ struct Argument {
   const float* data;
   std::vector<int> shape;
 
-  auto operator<=>(const Argument&) const = default;
+  // Not a defaulted <=>, which vectors lack up to libc++ 16.
+  bool operator<(const Argument& other) const {
+    return std::tie(name, data, shape) < std::tie(other.name, other.data, other.shape);
+  }
 };
 
 // No output may overlap an input.
@@ -26,7 +30,9 @@ struct Call {
   std::vector<Argument> inputs;
   std::vector<Argument> outputs;
 
-  auto operator<=>(const Call&) const = default;
+  bool operator<(const Call& other) const {
+    return std::tie(graph, inputs, outputs) < std::tie(other.graph, other.inputs, other.outputs);
+  }
 };
 
 // One model's graphs, loaded by one library. Shared by threads.
