@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/utf8_path.h"
 #include "capi/handles.h"
 #include "io/inner_file.h"
 #include "models/load.h"
@@ -12,8 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned kMostThreadsByDefault = 4;  // the game needs the other cores
-
-fs::path path_of(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
 
 int thread_count(int asked) {
   if (asked < 0 || asked > kMostThreads) fail("threads must be from 0 to ", kMostThreads, ", not ", asked);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/utf8_path.h"
 
 namespace ardy {
 namespace {
@@ -17,7 +18,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 bool is_blob_of(const fs::path& file, const fs::path& folder) {
   for (fs::path above = folder.parent_path(); above.has_relative_path(); above = above.parent_path()) {
     const fs::path repository = above.parent_path();
-    if (above.filename() == "snapshots" && repository.filename().string().starts_with("models--")) {
+    if (above.filename() == "snapshots" && utf8(repository.filename()).starts_with("models--")) {
       return is_within(file, repository / "blobs") || is_within(file, repository.parent_path() / "blobs");
     }
   }
@@ -32,18 +33,18 @@ fs::path inner_file(const fs::path& folder, const fs::path& name) {
   if (!fs::exists(path, problem)) return path;
   const fs::path file = fs::canonical(path, problem);
   const fs::path real_folder = problem ? fs::path() : fs::canonical(folder / ".", problem);
-  if (problem) fail("cannot read ", path.string(), ": ", problem.message());
+  if (problem) fail("cannot read ", utf8(path), ": ", problem.message());
   if (!is_within(file, real_folder) && !is_blob_of(file, real_folder)) {
-    fail(path.string(), " leads outside the model's folder: put the file itself there, and not a link");
+    fail(utf8(path), " leads outside the model's folder: put the file itself there, and not a link");
   }
-  if (!fs::is_regular_file(file, problem)) fail("cannot read ", path.string(), ": it is not a regular file");
+  if (!fs::is_regular_file(file, problem)) fail("cannot read ", utf8(path), ": it is not a regular file");
   return path;
 }
 
 void check_file_size(const fs::path& path, std::uint64_t limit) {
   std::error_code problem;
   const std::uint64_t size = fs::file_size(path, problem);
-  if (!problem && size > limit) fail(path.string(), " has ", size, " bytes; the limit is ", limit);
+  if (!problem && size > limit) fail(utf8(path), " has ", size, " bytes; the limit is ", limit);
 }
 
 }  // namespace ardy

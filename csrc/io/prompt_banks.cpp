@@ -1,6 +1,7 @@
 #include "io/prompt_banks.h"
 
 #include "base/limits.h"
+#include "base/utf8_path.h"
 #include "io/inner_file.h"
 #include "io/json_file.h"
 #include "io/tensor_file.h"
@@ -13,7 +14,7 @@ PromptBanks::PromptBanks(std::string encoder, int size)
     : encoder_(std::move(encoder)), size_(size), matcher_(encoder_) {}
 
 void PromptBanks::add(const std::filesystem::path& path) {
-  const std::string source = path.string();
+  const std::string source = utf8(path);
   check_file_size(path, kLargestFile);
   TensorFile file(path);
   const auto entry = file.metadata().find("prompt_bank");

@@ -6,6 +6,7 @@
 
 #include "base/fingerprint.h"
 #include "base/limits.h"
+#include "base/utf8_path.h"
 #include "io/json_file.h"
 
 namespace ardy {
@@ -40,7 +41,7 @@ bool all_finite(const std::vector<std::byte>& bytes, Bits exponent) {
 
 }  // namespace
 
-TensorFile::TensorFile(const std::filesystem::path& path) : source_(path.string()) {
+TensorFile::TensorFile(const std::filesystem::path& path) : source_(utf8(path)) {
   std::error_code problem;
   const std::uint64_t size = std::filesystem::file_size(path, problem);
   if (problem) fail("cannot read ", source_, ": ", problem.message());

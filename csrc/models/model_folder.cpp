@@ -38,12 +38,12 @@ Skeleton read_skeleton(const json& entry) {
 
 json read_manifest(const fs::path& folder, std::string_view wanted) {
   const fs::path path = inner_file(folder, kManifest);
-  const std::string source = path.string();
+  const std::string source = utf8(path);
   check_file_size(path, kLargestManifest);
-  std::ifstream file(path);
+  std::ifstream file(path, std::ios::binary);
   if (!file) {
     std::error_code ignored;
-    fail(folder.string(), " is not a model folder: it has no readable ", kManifest,
+    fail(utf8(folder), " is not a model folder: it has no readable ", kManifest,
          fs::exists(folder / "config.yaml", ignored) ? "; `ardy-rt export` makes one of a checkpoint" : "");
   }
   json manifest = parse_without_repeats(source, {std::istreambuf_iterator(file), {}});

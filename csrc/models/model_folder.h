@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "animation/pose.h"
+#include "base/utf8_path.h"
 #include "io/json_file.h"
 
 namespace ardy {
@@ -33,7 +34,7 @@ Figure read_figure(const nlohmann::json& entry);
 // Calls `read` with the manifest, whose family must be `wanted` unless that is empty.
 template <class Read>
 auto reading_manifest(const std::filesystem::path& folder, std::string_view wanted, const Read& read) {
-  return reading_json((folder / kManifest).string(), [&] { return read(read_manifest(folder, wanted)); });
+  return reading_json(utf8(folder / kManifest), [&] { return read(read_manifest(folder, wanted)); });
 }
 
 }  // namespace ardy

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/limits.h"
+#include "base/utf8_path.h"
 #include "io/inner_file.h"
 #include "io/json_file.h"
 
@@ -58,7 +59,7 @@ Action read_action(const std::string& source, const json& entry) {
 const char* kind_name(ActionKind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 
 ActionTable::ActionTable(const std::filesystem::path& path, int code_size) {
-  const std::string source = path.string();
+  const std::string source = utf8(path);
   check_file_size(path, kLargestFile);
   TensorFile file(path);
   const auto text = file.metadata().find("action_table");

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/fingerprint.h"
+#include "base/utf8_path.h"
 #include "io/inner_file.h"
 #include "io/tensor_file.h"
 #include "models/model_folder.h"
@@ -73,7 +74,7 @@ CausalDescription read_causal_description(const std::filesystem::path& folder) {
     if (manifest.at("format_version") >= kFormatWithActions) {
       const std::filesystem::path path = inner_file(folder, kActionsFile);
       actions = std::make_shared<const ActionTable>(path, sizes.text);
-      for (const Action& action : actions->all()) action.rehearsal.check(path.string(), sizes.joints);
+      for (const Action& action : actions->all()) action.rehearsal.check(utf8(path), sizes.joints);
     }
     Fingerprint print{weights.fingerprint()};
     for (const Action& action : actions ? std::span(actions->all()) : std::span<const Action>())
