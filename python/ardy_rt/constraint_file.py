@@ -14,10 +14,12 @@ from ardy_rt.checks import StrPath, brief, ground_and_height, number, numbers
 from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
+from ardy_rt.geometry.anatomy import children_of
 from ardy_rt.geometry.figures import figure_of, figures
 from ardy_rt.geometry.frames import Pose
 from ardy_rt.geometry.goals import Figure, Goal, JointGoal
 from ardy_rt.geometry.quaternions import Doubles
+from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io.text_file import read_json
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.retargeting import pose_for_model
@@ -54,6 +56,14 @@ class RootFrames(_AtFrames):
         return Goal(self.times(figure), self.ground, self.headings)
 
 
+def _limb(skeleton: Skeleton, part: str) -> list[int]:
+    """The ankle or wrist, and the joint beyond it if there is one."""
+    if released := figure_of(skeleton):
+        return released.limbs[part]
+    end = skeleton.index(part)
+    return [end, *children_of(skeleton, end)[:1]]
+
+
 @dataclass(frozen=True, eq=False)
 class PosedFrame(_AtFrames):
     """One frame's root, and the `parts` of a pose with local `rotations` [J, 4]. None is every joint's position."""
@@ -78,14 +88,9 @@ class PosedFrame(_AtFrames):
         if self.parts is None:
             placed, turned = list(range(len(skeleton))), []
         else:
-            released = figure_of(skeleton)
-            limbs = [
-                released.limbs[part] if released else skeleton.index(part)
-                for part in self.parts
-                if part != _ROOT
-            ]
-            tips = [int(tip) for limb in limbs for tip in np.flatnonzero(skeleton.parents == limb)[:1]]
-            placed, turned = [0, *limbs, *tips], [*limbs, *([0] if _ROOT in self.parts else [])]
+            limbs = [_limb(skeleton, part) for part in self.parts if part != _ROOT]
+            ends, tips = [limb[0] for limb in limbs], [tip for limb in limbs for tip in limb[1:]]
+            placed, turned = [0, *ends, *tips], [*ends, *([0] if _ROOT in self.parts else [])]
         joints = [
             JointGoal(joint, positions[joint], rotations[joint] if joint in turned else None, from_root=True)
             for joint in placed
