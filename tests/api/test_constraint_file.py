@@ -67,10 +67,10 @@ def test_a_pose_of_nvidias_humanoid_is_retargeted_and_an_unknown_one_is_named(mo
     joints = load({"type": "fullbody", **POSED})[0].goal(model.figure).joints
     np.testing.assert_allclose([joint.position for joint in joints], model.skeleton.rest_pose()[0], atol=0.12)
     with pytest.raises(
-        ArdyError, match=r"entry 1: .*frame 10 has 30 joints, but this model's skeleton has 22"
+        ArdyError, match=r"entry 1: .*frame 10 has 31 joints, but this model's skeleton has 22"
     ):
         model.generate(
-            None, 1, constraints=load({"type": "fullbody", **POSED, "local_joints_rot": [[[0] * 3] * 30]})
+            None, 1, constraints=load({"type": "fullbody", **POSED, "local_joints_rot": [[[0] * 3] * 31]})
         )
 
 
