@@ -151,27 +151,41 @@ def read_glb(path):
     return json.loads(data[20 : 20 + length]), data[28 + length :]
 
 
-def play_glb(path):
-    """World positions [T, 3] of each named node in the last animation, by the glTF specification alone."""
+def read_array(document, binary, index):
+    accessor = document["accessors"][index]
+    view = document["bufferViews"][accessor["bufferView"]]
+    dtype = np.dtype({5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}[accessor["componentType"]])
+    width = {"SCALAR": 1, "MAT4": 16}.get(accessor["type"]) or int(accessor["type"][-1])
+    start = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
+    strides = view.get("byteStride", width * dtype.itemsize), dtype.itemsize
+    return np.ndarray((accessor["count"], width), dtype, binary, start, strides)
+
+
+def node_matrices(path):
+    """World matrices [T, 4, 4] of each node in the last animation, by the glTF specification alone."""
     document, binary = read_glb(path)
     nodes, animation = document["nodes"], document["animations"][-1]
     for channel in animation["channels"]:
-        accessor = document["accessors"][animation["samplers"][channel["sampler"]]["output"]]
-        start, frames = document["bufferViews"][accessor["bufferView"]]["byteOffset"], accessor["count"]
-        values = np.frombuffer(binary, "<f4", frames * int(accessor["type"][-1]), start).reshape(frames, -1)
+        values = read_array(document, binary, animation["samplers"][channel["sampler"]]["output"])
         assert "matrix" not in nodes[channel["target"]["node"]]
         nodes[channel["target"]["node"]][channel["target"]["path"]] = values.astype(float)
-    places, pending = {}, [(index, np.eye(4)) for index in document["scenes"][0]["nodes"]]
+    world, pending = {}, [(index, np.eye(4)) for index in document["scenes"][0]["nodes"]]
     for index, above in pending:
-        node, local = nodes[index], np.tile(np.eye(4), (frames, 1, 1))
-        local[:, :3, :3] = Rotation.from_quat(node.get("rotation", (0, 0, 0, 1))).as_matrix() * node.get(
-            "scale", 1
-        )
+        node, local = nodes[index], np.tile(np.eye(4), (len(values), 1, 1))
+        turn = Rotation.from_quat(node.get("rotation", (0, 0, 0, 1)))
+        local[:, :3, :3] = turn.as_matrix() * node.get("scale", 1)
         local[:, :3, 3] = node.get("translation", 0)
-        world = above @ (np.reshape(node["matrix"], (4, 4)).T if "matrix" in node else local)
-        places[node.get("name")] = world[:, :3, 3]
-        pending += [(child, world) for child in node.get("children", [])]
-    return places
+        if "matrix" in node:
+            local[:] = np.reshape(node["matrix"], (4, 4)).T
+        world[index] = above @ local
+        pending += [(child, world[index]) for child in node.get("children", [])]
+    return world
+
+
+def play_glb(path):
+    """World positions [T, 3] of each named node."""
+    nodes = read_glb(path)[0]["nodes"]
+    return {nodes[index].get("name"): world[:, :3, 3] for index, world in node_matrices(path).items()}
 
 
 def limb_errors(source, target):

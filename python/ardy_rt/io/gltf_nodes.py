@@ -1,6 +1,7 @@
 """The node tree of a glTF document, checked before it is trusted."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ardy_rt.checks import numbers
 from ardy_rt.errors import ArdyError
@@ -12,6 +13,14 @@ from ardy_rt.limits import MOST_JOINTS, check_limit
 _LARGEST_NUMBER = 1e9
 
 
+def as_matrices(places: ArrayLike, turns: ArrayLike, scales: ArrayLike = (1, 1, 1)) -> Doubles:
+    """Matrices [..., 4, 4] that scale, turn and then move column vectors."""
+    linear = quaternions.to_matrices(turns) * np.asarray(scales)[..., None, :]
+    matrices = np.zeros((*linear.shape[:-2], 4, 4))
+    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = linear, places, 1
+    return matrices
+
+
 class Nodes:
     def __init__(self, document: Json) -> None:
         self._nodes: list[Json] = document.get("nodes", [])
@@ -21,8 +30,13 @@ class Nodes:
                 if self.parents[child] >= 0:
                     raise ArdyError(f"node {child} has two parents")
                 self.parents[child] = node
-        for scene in document.get("scenes", []):
-            self.indices("a scene's nodes", scene.get("nodes", []))
+        scenes = [
+            self.indices("a scene's nodes", each.get("nodes", [])) for each in document.get("scenes", [])
+        ]
+        scene = document.get("scene", 0)
+        self._tops = (
+            scenes[scene] if type(scene) is int and 0 <= scene < len(scenes) else range(len(self._nodes))
+        )
 
     def indices(self, subject: str, value: object) -> list[int]:
         if not isinstance(value, list) or not all(
@@ -34,6 +48,13 @@ class Nodes:
     def name(self, node: int) -> str:
         name = self._nodes[node].get("name")
         return name.encode(errors="replace").decode() if name and isinstance(name, str) else f"node_{node}"
+
+    def shown(self) -> list[int]:
+        """The nodes of the default scene, parents first."""
+        nodes = [node for node in dict.fromkeys(self._tops) if self.parents[node] < 0]
+        for node in nodes:
+            nodes += self._nodes[node].get("children", [])
+        return nodes
 
     def with_ancestors(self, nodes: list[int]) -> list[int]:
         """Those nodes and all above them, depth first."""
@@ -83,6 +104,21 @@ class Nodes:
             if not 1 / _LARGEST_NUMBER < size < _LARGEST_NUMBER:
                 raise ArdyError(f"the scale of node {self.name(above)!r:.80} is out of range")
         return place, turn, size
+
+    def matrices(self, nodes: list[int]) -> tuple[dict[int, Doubles], dict[int, Doubles]]:
+        """World matrices [4, 4] of those nodes and all above them, parents first: with their scale, and without."""
+        nodes = self.with_ancestors(nodes)
+        places, turns, scales = zip(*map(self.local, nodes), strict=True)
+        world, rigid = {-1: np.eye(4)}, {-1: np.eye(4)}
+        for node, scaled, plain in zip(
+            nodes, as_matrices(places, turns, scales), as_matrices(places, turns), strict=True
+        ):
+            world[node], rigid[node] = world[self.parents[node]] @ scaled, rigid[self.parents[node]] @ plain
+            rigid[node][:, 3] = world[node][:, 3]
+            if np.abs(world[node]).max() > _LARGEST_NUMBER**2:
+                raise ArdyError(f"the scale of node {self.name(node)!r:.80} is out of range")
+        del world[-1], rigid[-1]
+        return world, rigid
 
     def even_scale(self, node: int) -> float:
         """A joint that is stretched or mirrored would shear all that turns below it."""

@@ -20,6 +20,7 @@ from ardy_rt.rigs.mapping import SIDES
 from ardy_rt.rigs.matching import match_joints
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.rigify import rejoined
+from ardy_rt.rigs.skinning import Skin, read_skin
 
 _VRM_LIMBS = {
     "Shoulder": "Shoulder",
@@ -44,6 +45,10 @@ class GltfRig:
     file: GltfFile
     nodes: list[int]
     is_vrm: bool
+
+    def skin(self) -> Skin:
+        """Raises ArdyError if it has no mesh, or one that is compressed or damaged."""
+        return read_skin(self.file, Nodes(self.file.document), self.nodes, self.skeleton, self.is_vrm)
 
     def animated(self, motion: Frames, export: Export) -> GltfFile:
         """A copy of the file, with `motion` added."""
