@@ -133,6 +133,10 @@ class Motion(Frames):
         motion._is_on_terrain = self._is_on_terrain
         return motion
 
+    def in_place(self) -> "Motion":
+        """Without its travel, about the origin. A loop keeps its sway, and loses its steady turn too."""
+        return loops.in_place(self)
+
     def loop(self, duration: float | None = None) -> "Motion":
         """A loop of the whole cycles in it that last about `duration` seconds, or else of all its frames."""
         if self._is_on_terrain:

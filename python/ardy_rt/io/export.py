@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import loops, resampling
@@ -72,17 +70,9 @@ class Export:
         check_memory(subject, saved * joints * _BYTES_TO_SAVE + more_bytes)
 
     def prepare(self, motion: Frames, extension: str) -> Frames:
-        if self.root == "in-place" and motion.is_loop:
+        if self.root == "in-place":
             motion = loops.in_place(motion)
         if self.rate is not None:
             # The robot's rows are interpolated in its hinges' angles instead.
             motion = motion.retimed_for(self.rate) if extension == ".csv" else motion.resampled(self.rate)
-        if self.root == "in-place" and not motion.is_loop:
-            motion = motion.with_frames(
-                motion.fps,
-                motion.root_positions * np.array([0, 1, 0]),
-                motion.rotations,
-                motion.contacts,
-                motion.hands,
-            )
         return motion

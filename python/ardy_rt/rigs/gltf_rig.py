@@ -62,7 +62,10 @@ class GltfRig:
 
 
 def read_gltf_rig(path: Path, mapping: Mapping[str, str]) -> GltfRig:
-    file = read_gltf(path)
+    return find_gltf_rig(read_gltf(path), mapping)
+
+
+def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
     tree = Nodes(file.document)
     skinned = [
         node

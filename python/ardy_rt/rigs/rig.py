@@ -1,8 +1,10 @@
 """A user's own character."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
 
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Rig:
-    """Made by `Rig.load`. It holds its whole file, and never changes, so threads may share it.
+    """Made by `load` or `from_joints`. It holds its whole file, and never changes, so threads may share it.
 
     `skeleton` runs from the hips down, in metres with Y up, and each joint keeps the axes that it has in the file.
     """
@@ -59,3 +61,24 @@ class Rig:
                 return Rig(file, read_gltf_rig(file, named), bool(fingers))
             except ArdyError as error:
                 raise ArdyError(f"{file}: {error}") from error
+
+    @staticmethod
+    def from_joints(
+        names: Sequence[str],
+        parents: ArrayLike,
+        offsets: ArrayLike,
+        *,
+        rest_rotations: ArrayLike | None = None,
+        mapping: Mapping[str, str] | StrPath | None = None,
+        fingers: bool = True,
+    ) -> "Rig":
+        """The rig that a glTF file of these joints would give. Its `path` is empty.
+
+        The joints may be in any order, and `parents` [J] is -1 for those at the top. `offsets` [J, 3], in metres,
+        and `rest_rotations` [J, 4] are the rest pose, in the parent's axes. The other keywords are as in `load`.
+        """
+        from ardy_rt.io.gltf_joints import file_of_joints
+        from ardy_rt.rigs.gltf_rig import find_gltf_rig
+
+        file = file_of_joints(names, parents, offsets, rest_rotations)
+        return Rig(Path(), find_gltf_rig(file, as_mapping(mapping)), bool(fingers))

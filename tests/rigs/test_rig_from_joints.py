@@ -1,0 +1,44 @@
+"""Rigs from joints that a program holds in memory."""
+
+import numpy as np
+import pytest
+
+from ardy_rt import ArdyError, Rig
+from sample_rigs import play_glb
+
+
+def test_joints_in_any_order_make_a_rig_that_can_be_saved(model, tmp_path):
+    own, clip = model.skeleton, model.generate("walk", 1, seed=0)
+    last = len(own) - 1
+    parents = [last - parent if parent >= 0 else -1 for parent in own.parents[::-1]]
+    rig = Rig.from_joints(own.names[::-1], parents, 2 * own.offsets[::-1])
+    motion = clip.retarget(rig)
+    motion.save(tmp_path / "walk.glb")
+    played = play_glb(tmp_path / "walk.glb")
+    for name in ("Head", "LeftFoot", "RightHand"):
+        np.testing.assert_allclose(played[name], 2 * clip.positions[:, own.index(name)], atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("names", "parents", "message"),
+    [
+        ("aa", [-1, 0], "a name of its own"),
+        ("ab", [-1, 2], "index of one of the 2 joints"),
+        ("ab", [-1], "parents must be"),
+        ("ab", [1, 0], "form a loop"),
+    ],
+)
+def test_bad_joints_are_refused(names, parents, message):
+    with pytest.raises(ArdyError, match=message):
+        Rig.from_joints(list(names), parents, np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_motion_in_place_stays_on_its_rig_and_by_the_origin(model, loop):
+    own = model.skeleton
+    rig = Rig.from_joints(own.names, own.parents, own.offsets)
+    motion = model.generate("walk", 2, seed=0, rig=rig, loop=loop)
+    still = motion.in_place()
+    assert (still.rig, still.is_loop) == (rig, loop)
+    assert np.abs(still.root_positions[:, ::2]).max() < (0.1 if loop else 1e-6)
+    np.testing.assert_allclose(still.positions[..., 1], motion.positions[..., 1], atol=1e-4)
