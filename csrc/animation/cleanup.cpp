@@ -52,6 +52,13 @@ void Cleanup::apply(const ConstraintSet& constraints, Frame frame, const Pose* a
   feet_.apply(pose, release_feet_in);
 }
 
+void Cleanup::let_go(int frames, Pose& pose) {
+  offset_.relax(frames);
+  offset_.apply(pose);
+  feet_.apply(pose, frames);
+  feet_.forget_contacts();
+}
+
 bool Cleanup::solve() {
   const Skeleton& skeleton = figure_.skeleton;
   const Place generated = solved_.root;

@@ -25,6 +25,9 @@ class Cleanup {
 
   // `at_moment` is the generated pose at `next_moment`, or null if there is none. It may be `pose` itself.
   void apply(const ConstraintSet& constraints, Frame frame, const Pose* at_moment, Pose& pose);
+  // In place of `apply`, to stop without a jump: the corrections are gone when `frames` has counted down
+  // to 1.
+  void let_go(int frames, Pose& pose);
   void move(const Placement& placement);
   void state(auto& archive) { archive(offset_, feet_); }
 

@@ -17,6 +17,8 @@ class FootLock {
 
   // With `release_in`, both feet return to where `pose` has them within that many frames.
   void apply(Pose& pose, std::optional<int> release_in);
+  // For when the next frame that it sees may not follow the last.
+  void forget_contacts() { last_contacts_ = {}; }
   void move(const Placement& placement);
   void state(auto& archive) { archive(last_places_, last_contacts_, offsets_, held_frames_); }
 

@@ -20,6 +20,12 @@ class RiggedPose {
     root_delta_ = (pose_.root - before).cast<float>();
   }
 
+  // In place of `follow`, when only the source's root has moved.
+  void carry(const Vec3& step) {
+    pose_.root += step.cast<double>();
+    root_delta_ = step;
+  }
+
   // Goes along with a move of the source, which is not root motion.
   void move(const Retargeter& retargeter, Placement placement, float rise) {
     pose_.root.y() += rise * retargeter.scale();

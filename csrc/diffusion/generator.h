@@ -71,6 +71,7 @@ struct WindowRequest {
   std::span<Pose> frames;        // receives the window
   Course course = {};            // for families that anchor their root
   bool insists = false;          // on its text, with at least kOneShotGuidance
+  int steps = 0;                 // if not the generator's; the same for a whole batch
 };
 
 // Generated tokens, from `first` up to `end`.

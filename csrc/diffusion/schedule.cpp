@@ -31,8 +31,8 @@ std::vector<int> even_timesteps(int timesteps, int steps, int lone_timestep) {
   return visited;
 }
 
-std::vector<DenoisingStep> denoising_steps(int timesteps, const std::vector<int>& visited) {
-  std::vector<DenoisingStep> schedule;
+Schedule denoising_steps(int timesteps, const std::vector<int>& visited) {
+  Schedule schedule;
   for (const int timestep : visited) {
     const float at_timestep = alpha_bar(timestep, timesteps);
     if (!schedule.empty()) schedule.back().next_alpha_bar = at_timestep;

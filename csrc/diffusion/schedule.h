@@ -10,10 +10,12 @@ struct DenoisingStep {
   float next_alpha_bar;  // after the step; 1 after the last
 };
 
+using Schedule = std::vector<DenoisingStep>;
+
 // Evenly spaced among `timesteps`, noisiest first. A single step runs at `lone_timestep`.
 std::vector<int> even_timesteps(int timesteps, int steps, int lone_timestep);
 
 // Steps through `visited` in a cosine schedule of length `timesteps`.
-std::vector<DenoisingStep> denoising_steps(int timesteps, const std::vector<int>& visited);
+Schedule denoising_steps(int timesteps, const std::vector<int>& visited);
 
 }  // namespace ardy

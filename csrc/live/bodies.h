@@ -43,6 +43,13 @@ class Bodies {
     if (Row& own = rows_[row]; own.rigged)
       own.rigged->follow(rigs_[own.body.rig][thread], source, world.surface());
   }
+  void carry(int row, const Vec3& source_step) {
+    if (Row& own = rows_[row]; own.rigged) own.rigged->carry(stride(own.body.rig) * source_step);
+  }
+  // For a source that has not come from its last pose.
+  void restart(int row, const Pose& source, const Surface& surface) {
+    rows_[row] = row_for(rows_[row].body, source, surface);
+  }
   void move(int row, const Placement& placement, float rise);
 
   [[nodiscard]] const Body& operator[](int row) const { return rows_[row].body; }

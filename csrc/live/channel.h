@@ -70,7 +70,12 @@ struct Channel {
   TripleBuffer<Takeovers> takeovers{Takeovers{}};  // from the player, which must not wait to give them
   std::atomic<Frame> playhead = 0;                 // the next frame that the player will take
   std::atomic<double> clock = 0;                   // the time of frame 0, which underruns put back
+  double invited = 0;                              // what that was at first
   std::atomic<bool> gone = false;
+  // Of its `Detail`.
+  std::atomic<int> steps = 0;             // or 0 for the crowd's
+  std::atomic<double> replan_frames = 0;  // the least from one replan to the next
+  std::atomic<bool> paused = false;
   int slot = -1;  // the planner's own
 
   // Commands hold this briefly. Playing never takes it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "base/error.h"
@@ -24,6 +25,10 @@ int blend_frames(double seconds, int fps) {
   if (!(seconds >= 0 && seconds <= kLongestBlend))
     fail("blend_seconds must be from 0 to ", kLongestBlend, ", not ", seconds);
   return std::max(static_cast<int>(std::lround(seconds * fps)), 1);
+}
+
+bool has_frames(Channel& channel) {
+  return channel.plans.latest().end > channel.playhead + Cleanup::kLookAhead;
 }
 
 void check_steering(const std::optional<Steering>& steering) {
@@ -117,6 +122,12 @@ Crowd::Member Crowd::add(std::vector<Script> scripts, std::span<const Body> bodi
   return welcome(arrival);
 }
 
+Crowd::Member Crowd::join(std::vector<Script> scripts, std::span<const Body> bodies) {
+  Arrival arrival;
+  invite(std::move(scripts), arrival, bodies);
+  return realtime_ ? admit(arrival) : welcome(arrival);
+}
+
 Crowd::Member Crowd::welcome(Arrival& arrival) {
   while (!await(arrival)) {
   }
@@ -150,7 +161,7 @@ void Crowd::invite(std::vector<Script> scripts, Arrival& arrival, std::span<cons
     const std::vector spare(window.begin(), window.end());
     script.noise.insert(script.noise.end(), spare.begin(), spare.end());
     auto channel = std::make_shared<Channel>(std::move(script), planner_.empty_plan());
-    channel->clock = time_;
+    channel->clock = channel->invited = time_;
     channel->takeovers.draft() = performer.takeovers();
     channel->takeovers.publish();
     channel->orders.revision = 1;
@@ -183,9 +194,6 @@ void Crowd::enlist(std::vector<Planner::Entrant> entrants) {
 bool Crowd::await(const Arrival& arrival) {
   // Planning for a returner now would be sooner than its source did, and could make another motion.
   if (!realtime_) return arrival.returner || !planner_.work();
-  const auto has_frames = [](Channel& channel) {
-    return channel.plans.latest().end > channel.playhead + Cleanup::kLookAhead;
-  };
   const auto ready = [&] {
     if (arrival.returner) return has_frames(arrival.returner->player->channel());
     return std::ranges::all_of(arrival.newcomers,
@@ -206,19 +214,29 @@ Crowd::Member Crowd::admit(Arrival& arrival) {
     members_.emplace_back(next_member_++, std::move(returner->player));
   }
   for (auto& [channel, timeline, constraints, world, performer, body] : arrival.newcomers) {
-    // The crowd may have played on since the invitation.
-    const bool late = channel->clock.exchange(time_) != time_;
-    constraints.set_clock(time_);
     auto player = std::make_unique<Player>(info(), channel, std::move(timeline), std::move(constraints),
                                            std::move(world), std::move(performer), blend_frames_);
-    take_frame(*player);
-    player->show(time_);
-    if (late && player->constraints().has_any_from(time_)) send_constraints(*player, true);
     bodies_.add(bodies_.row_for(body, player->pose(), player->world().surface()));
     members_.emplace_back(next_member_++, std::move(player));
+    begin(size() - 1);
   }
   arrival.newcomers.clear();
   return first;
+}
+
+void Crowd::begin(int index) {
+  Player& player = *members_[index].second;
+  // The crowd may have played on since the invitation.
+  player.start_at(time_);
+  if (!has_frames(player.channel())) {
+    has_unready_ = true;
+    return;
+  }
+  take_frame(player);
+  player.show(time_);
+  if (time_ != player.channel().invited && player.constraints().has_any_from(time_))
+    send_constraints(player, true);
+  bodies_.restart(index, player.pose(), player.world().surface());
 }
 
 Crowd::Members::iterator Crowd::find(Member member) {
@@ -401,6 +419,17 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   give_steering(receiver, receiver.channel().orders.steering);
 }
 
+void Crowd::set_detail(Member member, const Detail& detail) {
+  detail.check();
+  Player& receiver = player(member);
+  // Multiples of the golden ratio spread evenly, however many there are.
+  receiver.set_detail(detail, std::fmod(static_cast<double>(member) * std::numbers::phi, 1));
+  Channel& channel = receiver.channel();
+  channel.steps = detail.steps && *detail.steps < sampling_.steps ? *detail.steps : 0;
+  channel.replan_frames = detail.replan_seconds * info().fps;
+  channel.paused = detail.paused;
+}
+
 void Crowd::take_frame(Player& player) {
   player.take_frame();
   while (auto prompt = player.due_prompt()) give_prompt(player, std::move(*prompt));
@@ -411,10 +440,14 @@ void Crowd::advance(double seconds, const std::function<void()>& pause) {
   if (!(seconds >= 0 && seconds <= kLongestStep))
     fail("dt must be from 0 to ", kLongestStep, " s, not ", seconds);
   rethrow_failure();
-  for (int index = 0; has_given_noise_ && index < size(); ++index)
-    at(index).check_noise(at(index).time() + seconds);
+  for (int index = 0; has_given_noise_ && index < size(); ++index) {
+    if (!at(index).detail().paused) at(index).check_noise(at(index).time() + seconds);
+  }
+  for (int index = std::exchange(has_unready_, false) ? 0 : size(); index < size(); ++index) {
+    if (!at(index).is_ready()) begin(index);
+  }
   const auto behind = [seconds](const auto& member) {
-    return member.second->needs_frame(member.second->time() + seconds);
+    return member.second->plays() && member.second->needs_frame(member.second->time() + seconds);
   };
   double reached = 0;
   try {
@@ -439,10 +472,18 @@ void Crowd::show(double elapsed, bool with_events) {
   has_events_ = false;
   for_each([&](int index, int worker) {
     Player& player = *members_[index].second;
-    player.show(player.time() + elapsed);
+    if (!player.is_ready()) {
+      player.start_at(time_);
+      return;
+    }
+    const bool has_turned = player.show(player.time() + (player.plays() ? elapsed : 0));
     player.deliver_events(with_events ? player.time() : -HUGE_VAL);
     if (!player.events().empty()) has_events_ = true;
-    bodies_.follow(index, worker, at(index).pose(), at(index).world());
+    if (has_turned) {
+      bodies_.follow(index, worker, player.pose(), player.world());
+    } else {
+      bodies_.carry(index, player.root_delta());
+    }
   });
 }
 

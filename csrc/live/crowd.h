@@ -63,6 +63,9 @@ class Crowd {
   // prompts are given as `set_prompt` would give them, at times that count from now; constraints' times are
   // the crowd's. `bodies` has one for each script, or is empty for the model's own.
   Member add(std::vector<Script> scripts, std::span<const Body> bodies = {});
+  // Like `add`, but in real time it does not wait. Newcomers take commands at once, and begin to play in the
+  // first `advance` that finds their frames: see `Player::is_ready`.
+  Member join(std::vector<Script> scripts, std::span<const Body> bodies = {});
   // The steps of `add`, for one arrival at a time. `await` waits briefly and says whether the frames are
   // there. In real time, another thread may use the crowd while it waits.
   void invite(std::vector<Script> scripts, Arrival& arrival, std::span<const Body> bodies = {});
@@ -98,6 +101,10 @@ class Crowd {
   // On a terrain, the offset's y is on top of what the ground rises by.
   void correct_root(Member member, const Place& offset);
   void look_at(Member member, const Gaze& gaze) { player(member).world().look_at(gaze); }
+  // It takes no more steps than the crowd's, whatever `detail` says.
+  void set_detail(Member member, const Detail& detail);
+  [[nodiscard]] const Detail& detail(Member member) { return player(member).detail(); }
+  [[nodiscard]] Detail detail_level(int level) const { return Detail::level(level, sampling_.steps); }
 
   // Without a worker, `pause` is called after each batch. If it throws, the crowd stays at the time it
   // reached.
@@ -163,6 +170,8 @@ class Crowd {
   // Its time is on the generator's clock.
   void give_prompt(Player& player, TimedText given);
   void take_frame(Player& player);
+  // Starts a member that is not ready, if its first frames are there.
+  void begin(int index);
   // Events wait for an `advance` that succeeds.
   void show(double elapsed, bool with_events);
   void check_process() const;
@@ -178,6 +187,7 @@ class Crowd {
   int blend_frames_;
   int fork_depth_ = fork_depth();
   bool has_given_noise_ = false;
+  bool has_unready_ = false;
   std::atomic<bool> has_events_ = false;
   double time_ = 0;
   Member next_member_ = 0;

@@ -38,7 +38,8 @@ struct Planner::Character {
   Frame redrawn_from = 0;                            // by the latest replan
   std::pair<Frame, std::uint64_t> missed_at{-1, 0};  // the playhead and the stick's revision
   Frame replanned_at = -1;
-  int replans = 0;  // at that playhead
+  int replans = 0;     // at that playhead
+  Frame outdated = 0;  // frames before this were planned before an order that is waiting for a replan
 };
 
 struct Planner::Saved {
@@ -166,6 +167,13 @@ void Planner::follow_orders(Character& character, int state) {
     character.constraints = *orders.constraints;
     character.constraints.move(orders.placement.inverse());
   }
+  // Meanwhile the orders count for each window that is added.
+  if (static_cast<double>(playhead - std::max<Frame>(character.replanned_at, 0)) < channel.replan_frames) {
+    if (first_token) character.outdated = character.plan.end;
+    return;
+  }
+  if (std::exchange(character.outdated, 0) > playhead + info_.frames_per_token && !first_token)
+    first_token = playhead / info_.frames_per_token;
   const Frame changed = orders.stick.latest().from;
   const Frame watched = std::max({playhead, changed, character.redrawn_from});
   // A second replan for the same stick at the same frame would only miss again, and so on for ever.
@@ -201,6 +209,7 @@ void Planner::rewind(Character& character, int state, std::int64_t token) {
   token = std::min(token, character.plan.end / info_.frames_per_token);
   generator_->rewind(state, token);
   character.redrawn_from = character.plan.end = token * info_.frames_per_token;
+  character.outdated = std::min(character.outdated, character.plan.end);
   ++character.plan.revision;
 }
 
@@ -264,20 +273,28 @@ bool Planner::work() {
   pool_.for_each(static_cast<int>(characters_.size()), kChecksPerTask, [&](int state, int /*worker*/) {
     auto& character = characters_[state];
     if (character && character->channel->gone) character.reset();
-    if (character) follow_orders(*character, state);
-    if (character) follow_takeovers(*character, state);
-    waiting_[state] = {character ? character->plan.end - character->channel->playhead : lead, state};
+    waiting_[state] = {.ahead = lead, .state = state};
+    if (!character) return;
+    const Channel& channel = *character->channel;
+    if (!channel.paused) {
+      follow_orders(*character, state);
+      follow_takeovers(*character, state);
+    }
+    waiting_[state] = {character->plan.end - channel.playhead, state, channel.steps};
   });
-  std::erase_if(waiting_, [lead](const auto& entry) { return entry.first >= lead; });
+  std::erase_if(waiting_, [lead](const Waiting& each) { return each.ahead >= lead; });
   if (waiting_.empty()) return false;
+  const int steps = std::ranges::min(waiting_).steps;
+  std::erase_if(waiting_, [steps](const Waiting& each) { return each.steps != steps; });
 
   const auto started = std::chrono::steady_clock::now();
   const auto rows = static_cast<int>(std::min(waiting_.size(), windows_.size()));
   std::ranges::nth_element(waiting_, waiting_.begin() + rows - 1);
   requests_.resize(rows);
   pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) {
-    const int state = waiting_[row].second;
+    const int state = waiting_[row].state;
     requests_[row] = prepare(*characters_[state], state, windows_[row]);
+    requests_[row].steps = steps;
   });
   lock.unlock();
   generator_->generate(requests_);

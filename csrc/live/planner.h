@@ -32,13 +32,20 @@ class Planner {
   void save(Channel& channel, Archive& archive);
   std::shared_ptr<Saved> load(const std::shared_ptr<Channel>& channel, Archive& archive);
 
-  // Runs one batch. False if there was nothing to do.
+  // Runs one batch, of those who take as many steps as the most urgent. False if there was nothing to do.
   bool work();
   // How many it has generated in all. Any thread may ask.
   [[nodiscard]] std::int64_t windows() const { return generated_; }
 
  private:
   struct Character;
+  struct Waiting {
+    Frame ahead = 0;  // of the playhead
+    int state = 0;
+    int steps = 0;
+
+    auto operator<=>(const Waiting&) const = default;
+  };
 
   void follow_orders(Character& character, int state);
   void follow_takeovers(Character& character, int state);
@@ -58,7 +65,7 @@ class Planner {
   std::vector<std::unique_ptr<Character>> characters_;  // by the generator's index; null where free
   int next_state_ = 0;
   std::atomic<std::int64_t> generated_ = 0;
-  std::vector<std::pair<Frame, int>> waiting_;  // frames ahead of the playhead, and the index
+  std::vector<Waiting> waiting_;
   std::vector<std::vector<Pose>> windows_;
   std::vector<WindowRequest> requests_;
   std::unique_ptr<Generator> generator_;

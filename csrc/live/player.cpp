@@ -15,6 +15,7 @@ constexpr float kCoastShare = 0.6F;
 // Sums of dt land a hair to either side of a frame, which must not decide whether the next one is taken.
 constexpr double kFrameTolerance = 1e-6;
 constexpr size_t kUsualEvents = 12;
+constexpr int kLetGoFrames = 6;
 
 }  // namespace
 
@@ -38,6 +39,21 @@ Player::Player(const ModelInfo& info, std::shared_ptr<Channel> channel, Timeline
       world_(std::move(world)) {
   events_.reserve(kUsualEvents);
   set_timeline(std::move(timeline));
+  const RouteStart start = channel_->script.route_start();
+  shown_.root.y() = info.figure.skeleton.offset(0).y() + world_.surface().height(start.position);
+  Placement{start.position, start.heading}.move(shown_);
+}
+
+void Player::set_detail(const Detail& detail, double phase) {
+  if (detail.cleanup != detail_.cleanup) letting_go_ = kLetGoFrames;
+  detail_ = detail;
+  pose_phase_ = phase;
+}
+
+void Player::start_at(double seconds) {
+  channel_->clock = time_ = joined_ = seconds;
+  constraints_.set_clock(seconds);
+  if (recording_) recording_->seconds = seconds;
 }
 
 void Player::set_timeline(Timeline timeline) {
@@ -100,19 +116,25 @@ void Player::take_frame() {
   seam_.apply(after_);
   perform(plan, frame);
   hands_.apply(after_.hands, info_.fps);
-  if (channel_->script.cleans_up(info_)) {
-    const auto moment = Cleanup::next_moment(constraints_, frame);
-    const Pose* at_moment = nullptr;
-    if (moment && *moment < plan.end)
-      at_moment = *moment == frame ? &after_ : &placed(plan, *moment, scratch_[0]);
-    cleanup_.apply(constraints_, frame, at_moment, after_);
-  }
+  if (channel_->script.cleans_up(info_)) clean_up(plan, frame);
   if (!world_.is_idle()) {
     const Outlook outlook = coasting_ ? Outlook(raw_) : plan.frames.outlook(frame, plan.end, placement_);
     world_.apply(constraints_, frame, outlook, after_);
   }
   if (taken_++ == 0) before_ = after_;
   if (recording_) recording_->frames.push_back(after_);
+}
+
+void Player::clean_up(const Plan& plan, Frame frame) {
+  if (!detail_.cleanup) {
+    if (letting_go_ > 0) cleanup_.let_go(letting_go_--, after_);
+    return;
+  }
+  const auto moment = Cleanup::next_moment(constraints_, frame);
+  const Pose* at_moment = nullptr;
+  if (moment && *moment < plan.end)
+    at_moment = *moment == frame ? &after_ : &placed(plan, *moment, scratch_[0]);
+  cleanup_.apply(constraints_, frame, at_moment, after_);
 }
 
 void Player::perform(const Plan& plan, Frame frame) {
@@ -174,15 +196,25 @@ void Player::coast() {
   channel_->clock = clock;
 }
 
-void Player::show(double seconds) {
+bool Player::show(double seconds) {
+  const auto turn_at = [this](double time) { return std::floor(time * detail_.pose_rate + pose_phase_); };
+  const bool turns =
+      !has_shown_ || (!detail_.paused && (detail_.pose_rate == 0 || turn_at(seconds) != turn_at(time_)));
   time_ = seconds;
   const Place root = shown_.root;
   const float heading = shown_.heading;
-  const double share = (seconds - joined_) * info_.fps - static_cast<double>(taken_ - 2);
-  blend_poses(before_, after_, static_cast<float>(std::clamp(share, 0.0, 1.0)), shown_);
-  if (!std::exchange(has_shown_, true)) return;
+  const double frames = (seconds - joined_) * info_.fps - static_cast<double>(taken_ - 2);
+  const auto share = static_cast<float>(std::clamp(frames, 0.0, 1.0));
+  if (turns) {
+    blend_poses(before_, after_, share, shown_);
+  } else {
+    // A root that waited too would judder against the camera.
+    shown_.root = before_.root + static_cast<double>(share) * (after_.root - before_.root);
+  }
+  if (!std::exchange(has_shown_, true)) return true;
   root_delta_ = (shown_.root - root).cast<float>();
   heading_delta_ = static_cast<float>(wrapped(shown_.heading - heading));
+  return turns;
 }
 
 float Player::move(const Placement& placement, std::optional<double> height) {
@@ -219,7 +251,8 @@ void Player::state(Archive& archive) {
 }
 
 void Player::start_recording() {
-  recording_ = {joined_ + static_cast<double>(taken_ - 1) / info_.fps, {after_}};
+  recording_ = is_ready() ? Recording{joined_ + static_cast<double>(taken_ - 1) / info_.fps, {after_}}
+                          : Recording{joined_, {}};
   std::ranges::copy_if(events_, std::back_inserter(recording_->events),
                        [&](const Event& event) { return event.seconds >= recording_->seconds; });
 }

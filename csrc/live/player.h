@@ -6,6 +6,7 @@
 #include "animation/cleanup.h"
 #include "diffusion/performer.h"
 #include "live/channel.h"
+#include "live/detail.h"
 
 namespace ardy {
 
@@ -40,10 +41,21 @@ class Player {
   [[nodiscard]] std::span<const Event> events() const { return std::span(events_).first(delivered_); }
   void deliver_events(double seconds);
 
+  // `phase`, from 0 to 1, sets it apart from others that are posed at the same rate.
+  void set_detail(const Detail& detail, double phase);
+  [[nodiscard]] const Detail& detail() const { return detail_; }
+
+  // Until it has taken its first frame, it stands at its start in the rest pose.
+  [[nodiscard]] bool is_ready() const { return taken_ > 0; }
+  // Puts off that frame until `seconds`.
+  void start_at(double seconds);
+  [[nodiscard]] bool plays() const { return is_ready() && !detail_.paused; }
+
   // True if `show(seconds)` would first need `take_frame`.
   [[nodiscard]] bool needs_frame(double seconds) const;
   void take_frame();
-  void show(double seconds);
+  // False if the joints were not due, and only the root has moved.
+  bool show(double seconds);
 
   // The next of the timeline's prompts, if the frame on show is the last before its time.
   std::optional<TimedText> due_prompt();
@@ -75,13 +87,14 @@ class Player {
   // Empty if there was none.
   std::optional<Recording> stop_recording();
 
-  // All but a recording.
+  // All but a recording and the detail.
   void state(Archive& archive);
 
  private:
   const Pose& placed(const Plan& plan, Frame frame, Pose& scratch) const;
   void take_generated(const Plan& plan);
   void coast();
+  void clean_up(const Plan& plan, Frame frame);
   void perform(const Plan& plan, Frame frame);
   void cue_from(std::int64_t token);
   void send_takeovers();
@@ -114,6 +127,9 @@ class Player {
   std::vector<Event> events_;     // those that were delivered last, and then those to come
   size_t delivered_ = 0;
   Cleanup cleanup_;
+  int letting_go_ = 0;  // frames until clean-up has stopped
+  Detail detail_;
+  double pose_phase_ = 0;
   HandEasing hands_;
   std::optional<Recording> recording_;
   WorldFit world_;

@@ -54,6 +54,7 @@ SnapshotHeader Crowd::header_for(const Body& body, bool on_terrain) const {
 Bytes Crowd::snapshot(Member member, Bytes notes) {
   Player& source = player(member);
   rethrow_failure();
+  if (!source.is_ready()) fail("this member cannot be saved yet: its first frames have not come");
   const int row = index_of(member);
   // Saving writes to nothing.
   auto& script = const_cast<Script&>(source.channel().script);

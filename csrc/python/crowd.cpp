@@ -73,10 +73,12 @@ class SharedCrowd {
   }
 
   // For one thread at a time.
-  Member add(const std::vector<const Settings*>& newcomers, const std::vector<Body>& bodies) {
+  Member add(const std::vector<const Settings*>& newcomers, const std::vector<Body>& bodies, bool wait) {
     std::vector<Script> scripts;
     scripts.reserve(newcomers.size());
     for (const Settings* settings : newcomers) scripts.push_back(settings->script);
+    if (realtime_ && !wait)
+      return briefly([&](Crowd& crowd) { return crowd.join(std::move(scripts), bodies); });
     return join(
         [&](Crowd& crowd, Crowd::Arrival& arrival) { crowd.invite(std::move(scripts), arrival, bodies); });
   }
@@ -110,6 +112,7 @@ class SharedCrowd {
   py::tuple stop_recording(Member member) {
     const auto recording = briefly([&](Crowd& crowd) { return crowd.player(member).stop_recording(); });
     if (!recording) fail("nothing is being recorded: call start_recording first");
+    if (recording->frames.empty()) fail("nothing was recorded: this member's first frames have not come");
     PoseArrays arrays(model_->info().figure.skeleton, std::ssize(recording->frames));
     py::ssize_t index = 0;
     for (const Pose& pose : recording->frames) arrays.write(index++, pose);
@@ -175,9 +178,20 @@ std::vector<double> prompt_many(Crowd& crowd, const std::vector<Member>& members
                          [&](const Cues& cues) { return timeline_of(crowd.info().actions(), cues); });
   crowd.set_prompts(members, choices, timelines);
   std::vector<double> times(members.size());
-  std::ranges::transform(members, times.begin(),
-                         [&](Member member) { return crowd.player(member).prompt_shows_at(crowd.time()); });
+  std::ranges::transform(members, times.begin(), [&](Member member) {
+    return crowd.player(member).prompt_shows_at(crowd.time(member));
+  });
   return times;
+}
+
+// Each of `rows` takes the detail that its choice numbers.
+void set_details(Crowd& crowd, const std::vector<int>& rows, const std::vector<int>& choices,
+                 const std::vector<Detail>& details) {
+  for (const Detail& detail : details) detail.check();
+  if (std::ranges::any_of(rows, [&](int row) { return row < 0 || row >= crowd.size(); }))
+    fail("the crowd has only ", crowd.size(), " members");
+  for (size_t index = 0; index < rows.size(); ++index)
+    crowd.set_detail(crowd.member_at(rows[index]), details.at(choices.at(index)));
 }
 
 void shift_member(Crowd& crowd, Member member, Pair offset, double rise) {
@@ -217,13 +231,20 @@ void bind_crowd(py::module_& module) {
       .def(py::init<int, double>(), py::arg("rig"), py::arg("scale"))
       .def_readonly("rig", &Body::rig)
       .def_readonly("scale", &Body::scale);
+  py::class_<Detail>(module, "Detail")
+      .def(py::init<std::optional<int>, double, bool, double, bool>(), py::arg("steps"),
+           py::arg("replan_seconds"), py::arg("cleanup"), py::arg("pose_rate"), py::arg("paused"))
+      .def_readonly_static("LEVELS", &Detail::kLevels)
+      .def("values", [](const Detail& self) {
+        return py::make_tuple(self.steps, self.replan_seconds, self.cleanup, self.pose_rate, self.paused);
+      });
   py::class_<SharedCrowd>(module, "Crowd")
       .def(py::init<std::shared_ptr<Model>, const Settings&, int, bool, std::optional<double>, py::object>(),
            py::arg("model"), py::arg("settings"), py::arg("capacity"), py::arg("realtime"),
            py::arg("blend_seconds"), py::arg("skeleton"))
       .def("close", &SharedCrowd::close)
       .def("stop_worker", &SharedCrowd::stop_worker)
-      .def("add", &SharedCrowd::add, py::arg("newcomers"), py::arg("bodies"))
+      .def("add", &SharedCrowd::add, py::arg("newcomers"), py::arg("bodies"), py::arg("wait"))
       .def("resume", &SharedCrowd::resume, py::arg("snapshot"), py::arg("terrain"), py::arg("rig"))
       .def("snapshot", shared(+[](Crowd& crowd, Member who, std::string_view notes) {
              return as_python(crowd.snapshot(who, {notes.begin(), notes.end()}));
@@ -279,6 +300,14 @@ void bind_crowd(py::module_& module) {
       .def("shift", shared(&shift_member), member, py::arg("offset"), py::arg("rise"))
       .def("look_at", shared(+[](Crowd& crowd, Member who, const Gaze& gaze) { crowd.look_at(who, gaze); }),
            member, py::arg("gaze"))
+      .def("is_ready", shared(+[](Crowd& crowd, Member who) { return crowd.player(who).is_ready(); }), member)
+      .def("detail", shared(+[](Crowd& crowd, Member who) { return crowd.detail(who); }), member)
+      .def("detail_level", shared(+[](Crowd& crowd, int level) { return crowd.detail_level(level); }),
+           py::arg("level"))
+      .def("set_detail",
+           shared(+[](Crowd& crowd, Member who, const Detail& detail) { crowd.set_detail(who, detail); }),
+           member, py::arg("detail"))
+      .def("set_details", shared(&set_details), py::arg("rows"), py::arg("choices"), py::arg("details"))
       .def("start_recording", shared(+[](Crowd& crowd, Member who) { crowd.player(who).start_recording(); }),
            member)
       .def("stop_recording", &SharedCrowd::stop_recording, member);

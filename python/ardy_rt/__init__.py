@@ -10,6 +10,7 @@ from ardy_rt.geometry.gaze import Gaze
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.live.crowd import Crowd
+from ardy_rt.live.detail import Detail
 from ardy_rt.live.member import Member
 from ardy_rt.live.stream import Stream
 from ardy_rt.loading import load
@@ -23,6 +24,7 @@ __all__ = [
     "ArdyError",
     "Constraint",
     "Crowd",
+    "Detail",
     "Event",
     "Gaze",
     "JointTarget",

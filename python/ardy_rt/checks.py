@@ -60,6 +60,15 @@ def integer(name: str, value: Any, least: int, most: int) -> int:
     return whole
 
 
+def integers(name: str, values: Any, least: int, most: int) -> NDArray[np.int64]:
+    """An array of any shape, each of whose values `integer` takes."""
+    array = values if isinstance(values, np.ndarray) else np.array(values, object)
+    suspects = array[(array < least) | (array > most)] if array.dtype.kind in "iu" else array.ravel()
+    for value in suspects.tolist():
+        integer(name, value, least, most)
+    return array.astype(np.int64)
+
+
 def brief(value: object, most: int = 60) -> str:
     text = " ".join(repr(value).split())
     return text if len(text) <= most else text[: most - 3] + "..."

@@ -5,6 +5,7 @@
 namespace ardy::graph {
 
 void GraphDevice::prepare(Program program, const std::function<void()>& enqueue) {
+  if (programs_.contains(program)) return;
   // Libraries allocate, compile and load kernels on their first run, none of which can be captured.
   enqueue();
   finish();

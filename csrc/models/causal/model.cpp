@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <utility>
 
 #include "base/archive.h"
@@ -89,10 +90,10 @@ class CausalGenerator final : public Generator {
  public:
   CausalGenerator(const CausalDescription& description, const CausalBackend& networks,
                   const GeneratorOptions& options)
-      : figure_(description.info.figure),
+      : description_(description),
         sizes_(description.sizes),
         options_(options),
-        steps_(denoising_steps(sizes_.timesteps, visited_timesteps(description, options.sampling.steps))),
+
         layout_(record_layout(sizes_)),
         device_(networks.backend->make_device()),
         batch_(*networks.backend, *device_, largest_shape(options, !description.info.actions().empty()),
@@ -107,8 +108,9 @@ class CausalGenerator final : public Generator {
     allocate(entries);
     device_->write(joint_heights_, description.joint_heights.data(), sizeof(float) * sizes_.joints);
     networks_ = networks.make(*device_, buffers_, batch_.capacity());
+    const Schedule& steps = schedule(options.sampling.steps);
     for (const Shape shape : batch_.buckets())
-      device_->prepare({kGenerate, shape}, [&] { enqueue_generate(shape); });
+      device_->prepare({kGenerate, shape, options.sampling.steps}, [&] { enqueue_generate(shape, steps); });
     if (!batch_.buckets().empty()) {
       const Shape smallest = batch_.buckets().front();
       device_->prepare({kPrefill, smallest}, [&] { enqueue_prefill(smallest); });
@@ -190,7 +192,9 @@ class CausalGenerator final : public Generator {
     for (int row = 0; row < rows; ++row)
       batch_.add(*batch_.host_records().at<RecordHeader>(row), branches_[row]);
     const Shape shape = batch_.pad();
-    device_->run({kGenerate, shape}, [this, shape] { enqueue_generate(shape); });
+    const int steps = requests[0].steps > 0 ? requests[0].steps : options_.sampling.steps;
+    const auto enqueue = [&] { enqueue_generate(shape, schedule(steps)); };
+    device_->prepare_and_run({kGenerate, shape, steps}, std::cref(enqueue));
     pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) { read_window(row, requests[row]); });
   }
 
@@ -273,7 +277,13 @@ class CausalGenerator final : public Generator {
     return guided_branches(guidance_of(options_, request.insists), has_text, has_targets);
   }
 
-  void enqueue_generate(Shape shape) {
+  const Schedule& schedule(int steps) {
+    Schedule& known = schedules_[steps];
+    if (known.empty()) known = denoising_steps(sizes_.timesteps, visited_timesteps(description_, steps));
+    return known;
+  }
+
+  void enqueue_generate(Shape shape, const Schedule& steps) {
     Device& device = *device_;
     const Records records = buffers_.records;
     const NoisyTokens noisy{state_, buffers_.noisy, shape.characters, sizes_.window_tokens,
@@ -290,7 +300,7 @@ class CausalGenerator final : public Generator {
       networks_->condition(shape);
       device.launch(DrawNoise{records, rare_records_, noisy});
     }
-    for (const DenoisingStep& step : steps_) {
+    for (const DenoisingStep& step : steps) {
       const ProfileRange range(device, "denoise");
       networks_->denoise(shape, step.timestep);
       device.launch(GuidedStep{records, buffers_.branches, buffers_.predictions, noisy, step.alpha_bar,
@@ -331,7 +341,7 @@ class CausalGenerator final : public Generator {
       Pose& pose = request.frames[frame];
       read_frame(origin, root, body_of(at), pose);
       const float heading = pose.heading;
-      anchor.apply(figure_, sizes_.fps, request.course, drift, pose);
+      anchor.apply(description_.info.figure, sizes_.fps, request.course, drift, pose);
       if (options_.live) {
         character.transcript.write_frame(
             character.tokens * sizes_.frames_per_token + frame % sizes_.frames_per_token, heading,
@@ -399,14 +409,13 @@ class CausalGenerator final : public Generator {
       device_->download(results_, result_bytes(shape.characters));
     };
     // Few generators ever resume anyone, so only those pay for the capture.
-    if (!std::exchange(has_replayed_, true)) device_->prepare({kReplay, shape}, enqueue);
-    device_->run({kReplay, shape}, enqueue);
+    device_->prepare_and_run({kReplay, shape}, enqueue);
   }
 
-  const Figure& figure_;
+  const CausalDescription& description_;
   CausalSizes sizes_;
   GeneratorOptions options_;
-  std::vector<DenoisingStep> steps_;
+  std::map<int, Schedule> schedules_;  // by their number of steps
   CausalRecordLayout layout_;
   std::unique_ptr<Device> device_;
   WindowBatch batch_;
@@ -422,7 +431,6 @@ class CausalGenerator final : public Generator {
   Staging results_;
   size_t tokens_offset_ = 0;
   size_t body_offset_ = 0;
-  bool has_replayed_ = false;
   std::unique_ptr<CausalNetworks> networks_;
 };
 

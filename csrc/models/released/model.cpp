@@ -126,7 +126,7 @@ class ReleasedGenerator final : public Generator {
       make_window(slots, encodes);
     window_->begin(future);
     for (const WindowRequest& request : requests) write_entry(request);
-    window_->run();
+    window_->run(requests[0].steps);
     for (int row = 0; row < std::ssize(requests); ++row) read_window(row, requests[row]);
   }
 

@@ -42,10 +42,11 @@ size_t bytes_before(const float* end, Staging staging) {
 }  // namespace
 
 ReleasedWindow::ReleasedWindow(const ReleasedSizes& sizes, const ReleasedStatistics& statistics,
-                               const ReleasedBackend& networks, std::vector<DenoisingStep> steps,
-                               ReleasedShape largest, bool encodes)
+                               const ReleasedBackend& networks, Schedule schedule, ReleasedShape largest,
+                               bool encodes)
     : sizes_(sizes),
-      steps_(std::move(steps)),
+      steps_(static_cast<int>(schedule.size())),
+      schedules_{{steps_, std::move(schedule)}},
       encodes_(encodes),
       device_(networks.backend->make_device()),
       batch_(*networks.backend, *device_, {largest.characters, largest.branches},
@@ -55,7 +56,8 @@ ReleasedWindow::ReleasedWindow(const ReleasedSizes& sizes, const ReleasedStatist
   networks_ = networks.make(*device_, buffers_, capacity_);
   for (const int future : {1, capacity_.future}) {
     if (std::exchange(future_, future) == future) continue;
-    for (const Shape shape : batch_.buckets()) device_->prepare(program(shape), [&] { enqueue(shape); });
+    for (const Shape shape : batch_.buckets())
+      device_->prepare(program(shape, steps_), [&] { enqueue(shape, steps_); });
   }
 }
 
@@ -147,12 +149,14 @@ ReleasedWindow::Inputs ReleasedWindow::add(const Entry& entry) {
           places + history + window};
 }
 
-void ReleasedWindow::run() {
+void ReleasedWindow::run(int steps) {
+  if (steps == 0) steps = steps_;
   const Shape shape = batch_.pad();
-  device_->run(program(shape), [this, shape] { enqueue(shape); });
+  const auto work = [&] { enqueue(shape, steps); };
+  device_->prepare_and_run(program(shape, steps), std::cref(work));
 }
 
-void ReleasedWindow::enqueue(Shape batch) {
+void ReleasedWindow::enqueue(Shape batch, int steps) {
   Device& device = *device_;
   const ReleasedBuffers& in = buffers_;
   const ReleasedShape shape{batch.characters, batch.branches, capacity_.history, future_};
@@ -164,6 +168,9 @@ void ReleasedWindow::enqueue(Shape batch) {
   };
   const LocalRoots local_roots{paths(in.roots, sizes_.root_size()), in.branches, shape.branches,
                                in.local_roots};
+
+  Schedule& schedule = schedules_[steps];
+  if (schedule.empty()) schedule = released_steps(sizes_, steps);
 
   batch_.enqueue_upload(batch);
   device.upload(
@@ -181,7 +188,7 @@ void ReleasedWindow::enqueue(Shape batch) {
     device.launch(
         DrawNoise{in.records, {in.records.base + sizeof(ReleasedRecord), in.records.stride}, noisy});
   }
-  for (const DenoisingStep& step : steps_) {
+  for (const DenoisingStep& step : schedule) {
     const ProfileRange range(device, "denoise");
     networks_->denoise_root(shape, step.timestep);
     device.launch(local_roots);

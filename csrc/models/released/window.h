@@ -2,6 +2,7 @@
 // next: attention is bidirectional, so no cache of keys and values would be right.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,7 @@ struct ReleasedStatistics {
 };
 
 // A single step runs at the lowest timestep, as it does in the reference implementation.
-inline std::vector<DenoisingStep> released_steps(const ReleasedSizes& sizes, int steps) {
+inline Schedule released_steps(const ReleasedSizes& sizes, int steps) {
   return denoising_steps(sizes.timesteps, even_timesteps(sizes.timesteps, steps, 0));
 }
 
@@ -49,8 +50,7 @@ class ReleasedWindow {
 
   // `largest` has at least one slot of each kind. Entries may ask for the encoder only if `encodes` is set.
   ReleasedWindow(const ReleasedSizes& sizes, const ReleasedStatistics& statistics,
-                 const ReleasedBackend& networks, std::vector<DenoisingStep> steps, ReleasedShape largest,
-                 bool encodes);
+                 const ReleasedBackend& networks, Schedule schedule, ReleasedShape largest, bool encodes);
 
   [[nodiscard]] int most_future() const { return capacity_.future; }
   [[nodiscard]] bool encodes() const { return encodes_; }
@@ -58,7 +58,8 @@ class ReleasedWindow {
   // Starts a batch in which no entry has more than `future` future tokens.
   void begin(int future);
   Inputs add(const Entry& entry);
-  void run();
+  // With another number of `steps` than it was made for, if that is not 0.
+  void run(int steps = 0);
 
   // The results of the entry that was added `row`-th.
   [[nodiscard]] const float* history(int row) const;  // [history, token_size]
@@ -67,13 +68,14 @@ class ReleasedWindow {
 
  private:
   void allocate(const ReleasedStatistics& statistics);
-  void enqueue(Shape batch);
-  [[nodiscard]] Program program(Shape batch) const { return {future_, batch}; }
+  void enqueue(Shape batch, int steps);
+  [[nodiscard]] Program program(Shape batch, int steps) const { return {future_, batch, steps}; }
   [[nodiscard]] float* host_input(const float* device, std::ptrdiff_t offset) const;
   [[nodiscard]] const float* host_result(const float* device, std::ptrdiff_t offset) const;
 
   ReleasedSizes sizes_;
-  std::vector<DenoisingStep> steps_;
+  int steps_;
+  std::map<int, Schedule> schedules_;  // by their number of steps
   bool encodes_;
   std::unique_ptr<Device> device_;
   WindowBatch batch_;

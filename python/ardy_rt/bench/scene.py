@@ -24,6 +24,7 @@ class Scene:
     steps: int | None = None
     history_frames: int | None = None
     path: bool = False
+    detail: tuple[int, ...] = (0,)  # levels, which a crowd's members take in turn
 
     @property
     def window_seconds(self) -> float:
@@ -57,4 +58,7 @@ class Scene:
 
     def crowd(self, realtime: bool, count: int | None = None) -> Crowd:
         count = count or self.batch
-        return self.model.crowd(count, self.prompts[0], capacity=count, realtime=realtime, **self.options)
+        crowd = self.model.crowd(count, self.prompts[0], capacity=count, realtime=realtime, **self.options)
+        if any(self.detail):
+            crowd.set_detail(np.resize(self.detail, count))
+        return crowd

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from ardy_rt import _core
 from ardy_rt._core import Poses
-from ardy_rt.checks import ground_and_height, integer, number, numbers
+from ardy_rt.checks import ground_and_height, integer, integers, number, numbers
 from ardy_rt.constraints import Constraint, as_constraints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.goals import Goal
@@ -25,6 +25,7 @@ from ardy_rt.geometry.terrain import Terrain, as_terrain
 from ardy_rt.limits import MOST_MEMBERS
 from ardy_rt.live.background import Background
 from ardy_rt.live.cast import Cast, LiveModel
+from ardy_rt.live.detail import LAST_LEVEL, Detail, native_detail
 from ardy_rt.live.member import Member, give_prompts, warn_if_too_fast
 from ardy_rt.live.snapshots import Notes, open_snapshot
 from ardy_rt.options import CharacterOptions, Options, Timeline, as_timeline, check_names, ground_of, seed_of
@@ -121,7 +122,13 @@ class Crowd(Sequence[Member]):
         index, stride = self._rigs[rig]
         return replace(self._cast, rig=rig, scale=stride * scale, body=_core.Body(index, scale))
 
-    def _join(self, prompt: Prompt | Timeline, newcomers: list[CharacterOptions], casts: list[Cast]) -> None:
+    def _join(
+        self,
+        prompt: Prompt | Timeline,
+        newcomers: list[CharacterOptions],
+        casts: list[Cast],
+        wait: bool = True,
+    ) -> None:
         timeline, now = as_timeline(prompt), self.time
         settings, goals, nearest, terrains = [], [], [], []
         for number_joined, (own, cast) in enumerate(zip(newcomers, casts, strict=True), self._joinings):
@@ -146,7 +153,7 @@ class Crowd(Sequence[Member]):
             enumerate(zip(casts, zip(goals, nearest, terrains, strict=True), strict=True), self._joinings)
         )
         with self._joining(len(named)):
-            self._native.add(settings, [cast.body for cast in casts])
+            self._native.add(settings, [cast.body for cast in casts], wait)
             self._members += [self._member_type(cast, name, timeline, *its) for name, (cast, its) in named]
 
     def _resume(self, snapshot: _core.Snapshot, rig: object, terrain: Terrain | None) -> Member:
@@ -181,11 +188,13 @@ class Crowd(Sequence[Member]):
         rig: Rig | EllipsisType | None = ...,
         scale: float | None = None,
         resume: bytes | None = None,
+        wait: bool = True,
         **options: Unpack[CharacterOptions],
     ) -> Member:
         """A new last member. It has the crowd's prompt, rig, scale and options unless given others.
 
-        `rig=None` is the model's own skeleton. Waits for the member's first frames.
+        `rig=None` is the model's own skeleton. It waits for the member's first frames; with `wait=False` a
+        real-time crowd does not, and `Member.ready` says when they have come.
         With `resume`, it goes on from a `Member.snapshot`, which holds all but its rig and its terrain.
         """
         check_names(options, CharacterOptions)
@@ -199,7 +208,7 @@ class Crowd(Sequence[Member]):
             cast = self._cast_as(
                 self._rig if rig is ... else rig, self._scale if scale is None else number("scale", scale)
             )
-            self._join(self._prompt if prompt is None else prompt, [options], [cast])
+            self._join(self._prompt if prompt is None else prompt, [options], [cast], bool(wait))
             return self._members[-1]
 
     def remove(self, member: Member) -> None:
@@ -236,15 +245,33 @@ class Crowd(Sequence[Member]):
 
     def set_prompts(self, prompts: str | Iterable[Prompt] | None, rows: Iterable[int] | None = None) -> None:
         """`Member.set_prompt` for `rows`, as indices or a mask, by default everyone. One text, or None, serves all."""
+        give_prompts(self._cast, [self[row] for row in self._rows(rows)], prompts)
+
+    def set_detail(self, detail: Detail | ArrayLike, rows: Iterable[int] | None = None) -> None:
+        """`Member.set_detail` for `rows`, by default everyone: one `Detail` or level, or a level for each."""
+        chosen = self._rows(rows)
+        if isinstance(detail, Detail):
+            self._native.set_details(chosen, [0] * len(chosen), [native_detail(self._native, detail)])
+            return
+        levels = integers("a level of detail", detail, 0, LAST_LEVEL)
+        if levels.shape not in ((), (len(chosen),)):
+            raise ArdyError(f"there are {len(chosen)} members, but levels of shape {list(levels.shape)}")
+        presets = [self._native.detail_level(level) for level in range(LAST_LEVEL + 1)]
+        self._native.set_details(chosen, np.broadcast_to(levels, len(chosen)).tolist(), presets)
+
+    def _rows(self, rows: Iterable[int] | None) -> Sequence[int]:
+        """From indices or a mask."""
+        if rows is None:
+            return range(len(self))
         chosen = np.ravel(
-            list(rows) if isinstance(rows, Iterable) else range(len(self)) if rows is None else rows
+            list(rows) if isinstance(rows, Iterable) and not isinstance(rows, np.ndarray) else rows
         )
         if chosen.dtype == bool:
             if len(chosen) != len(self):
                 raise ArdyError(f"a mask of rows needs {len(self)} values, not {len(chosen)}")
             chosen = np.flatnonzero(chosen)
-        members = [self[integer("a row", row, -len(self), len(self) - 1)] for row in chosen.tolist()]
-        give_prompts(self._cast, members, prompts)
+        chosen = integers("a row", chosen, -len(self), len(self) - 1)
+        return list(np.where(chosen < 0, chosen + len(self), chosen).tolist())
 
     def advance(self, dt: float, out: Poses | None = None) -> Poses:
         """Plays `dt` seconds and returns everyone's pose, written over `out` if given. In real time it never blocks."""

@@ -18,6 +18,7 @@ from ardy_rt.geometry.gaze import Gaze, as_gaze
 from ardy_rt.geometry.goals import Goal
 from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.live.cast import Cast
+from ardy_rt.live.detail import Detail, native_detail
 from ardy_rt.live.snapshots import Notes
 from ardy_rt.motion import Motion
 from ardy_rt.options import Timeline, caption
@@ -257,6 +258,20 @@ class Member:
     def look_at(self, point: Gaze | ArrayLike | None) -> None:
         """Turns the face to `point` (x, y, z) until told otherwise, whatever is playing. None lets go."""
         self._native.look_at(self._name, as_gaze(point, self._cast.scale).native())
+
+    def set_detail(self, detail: Detail | int) -> None:
+        """Spends less on this character: a level from 0, which is full detail, to 4, which is paused, or a `Detail`."""
+        self._native.set_detail(self._name, native_detail(self._native, detail))
+
+    @property
+    def detail(self) -> Detail:
+        """What `set_detail` last chose."""
+        return Detail(*self._native.detail(self._name).values())
+
+    @property
+    def ready(self) -> bool:
+        """False while one that was added with `wait=False` stands in its rest pose, without its first frames."""
+        return self._native.is_ready(self._name)
 
     def snapshot(self) -> bytes:
         """The character as it is now, for `Model.stream(resume=...)` or `Crowd.add(resume=...)`. It changes nothing."""
