@@ -170,10 +170,11 @@ def test_random_weights_need_no_download_and_leave_nothing(monkeypatch, tmp_path
 
 def test_published_sizes_follow_from_the_names():
     configs = [
-        random_checkpoint.published_config(SHORT_NAMES[name]) for name in ("core", "core8", "g1", "g18")
+        random_checkpoint.published_config(SHORT_NAMES[name])
+        for name in ("core", "core8", "g1", "g18", "soma")
     ]
     sizes = [(len(config.figure.skeleton), config.fps, config.window_tokens) for config in configs]
-    assert sizes == [(27, 20, 10), (27, 20, 2), (34, 25, 13), (34, 25, 2)]
+    assert sizes == [(27, 20, 10), (27, 20, 2), (34, 25, 13), (34, 25, 2), (30, 30, 15)]
 
 
 def compared(old, new, folder, capsys):

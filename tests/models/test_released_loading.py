@@ -21,6 +21,7 @@ from cuda_on_host import load_on
 from released_models import BACKENDS
 
 CORE = "ARDY-Core-RP-20FPS-Horizon40"
+KIMODO = "ARDY-SOMA-RP-30FPS-KimodoRep-Horizon60"
 # The Hub's client waits 23 s in all between its tries.
 WITHOUT_PAUSES = "import time; time.sleep = lambda seconds: None; import ardy_rt.__main__"
 LATE_TENSOR = "denoiser.backbone.body_model.seqTransEncoder.layers.2.linear1.weight"
@@ -41,13 +42,48 @@ def change_config(folder, key, value):
     (folder / "config.yaml").write_text(yaml.safe_dump(tree))
 
 
-@pytest.mark.parametrize("name", ["core", "core40", CORE, f"nvidia/{CORE}"])
+@pytest.mark.parametrize(
+    "name", ["core", "Core40", CORE, CORE.lower(), f"nvidia/{CORE}", f"NVIDIA/{CORE.upper()}"]
+)
 def test_names_are_found_in_the_folder_of_checkpoints(name, folder, monkeypatch):
     assert len(ardy_rt.load(name, checkpoints_dir=folder.parent, backend="cpu").skeleton) == 27
     monkeypatch.setenv("CHECKPOINTS_DIR", str(folder.parent))
     assert len(ardy_rt.load(name, backend="cpu").skeleton) == 27
     with pytest.raises(ArdyError, match="ARDY-G1-RP-25FPS-Horizon8 is not a model folder"):
         ardy_rt.load("g18")
+
+
+@pytest.mark.parametrize("name", ["soma-kimodo", "SOMA-Kimodo60", KIMODO, f"nvidia/{KIMODO.lower()}"])
+def test_kimodorep_is_refused_by_name_before_any_download(name, monkeypatch):
+    monkeypatch.setattr("ardy_rt.io.hub.fetch", lambda *_: pytest.fail("a download was started"))
+    with pytest.raises(ArdyError, match=f'{name} is NVIDIA.s KimodoRep variant.*use "soma"'):
+        ardy_rt.load(name)
+
+
+@pytest.mark.parametrize("section", ["autoencoder", "denoiser"])
+def test_kimodorep_is_refused_by_its_config_before_all_else(folder, section):
+    change_config(folder, f"{section}.motion_rep._target_", "some.module.KimodoMotionRep")
+    change_config(folder, "cfg_type", "regular")
+    with pytest.raises(ArdyError, match="KimodoRep variant"):
+        ardy_rt.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("autoencoder.feature_mode", ["body", "pose", None, "root"]),
+        ("autoencoder.a_new_key", True),
+        ("denoiser.motion_rep._target_", "moved.ArdyMotionRep"),
+        ("denoiser.motion_rep._target_", None),
+    ],
+)
+def test_what_changes_no_result_may_differ(folder, small_checkpoint, key, value):
+    change_config(folder, key, value)
+    (folder / "stats/motion/body").mkdir()
+    changed, plain = (
+        ardy_rt.load(path, backend="cpu").generate(None, 1, seed=0) for path in (folder, small_checkpoint)
+    )
+    np.testing.assert_array_equal(changed.positions, plain.positions)
 
 
 def test_the_skeleton_stands_on_the_floor(folder):
@@ -69,6 +105,8 @@ def test_constraints_alone_need_no_torch_and_no_text_encoder(folder):
     ("key", "value", "cause"),
     [
         ("denoiser.norm_first", True, "denoiser.norm_first: True; it must be False"),
+        ("denoiser.motion_rep._target_", "ardy.Other", "it must be ArdyMotionRep"),
+        ("autoencoder.feature_mode", ["body", "pose", "body", "pose"], "anything, and root"),
         ("cfg_type", "regular", "cfg_type: 'regular'"),
         ("autoencoder.activation", None, "lacks the key autoencoder.activation"),
         ("denoiser.motion_rep.skeleton._target_", "os.system", "CoreSkeleton27 or G1Skeleton34"),

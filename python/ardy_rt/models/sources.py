@@ -7,7 +7,7 @@ from pathlib import Path
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.models.folder import DEFAULT_MODEL, MANIFEST, ManifestFolder
-from ardy_rt.models.released.config import CONFIG, read_config
+from ardy_rt.models.released.config import CONFIG, KIMODO_REFUSAL, read_config
 
 SHORT_NAMES = {
     "core": "ARDY-Core-RP-20FPS-Horizon40",
@@ -16,18 +16,27 @@ SHORT_NAMES = {
     "g1": "ARDY-G1-RP-25FPS-Horizon52",
     "g152": "ARDY-G1-RP-25FPS-Horizon52",
     "g18": "ARDY-G1-RP-25FPS-Horizon8",
+    "soma": "ARDY-SOMA-RP-30FPS-Horizon60",
+    "soma60": "ARDY-SOMA-RP-30FPS-Horizon60",
 }
 _PUBLISHER = "nvidia"
+_NAMES = SHORT_NAMES | {
+    f"{prefix}{name}".lower(): name for name in SHORT_NAMES.values() for prefix in ("", f"{_PUBLISHER}/")
+}
+_KIMODO_FOLDER = "ardy-soma-rp-30fps-kimodorep-horizon60"
+_KIMODO_NAMES = ("soma-kimodo", "soma-kimodo60")
 _HUB_ID = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 _FILE_NAME = re.compile(r"\w[\w.-]*")
 
 
 def released_name(source: StrPath | None) -> str | None:
     """The published folder's name, if `source` is a name of one of NVIDIA's checkpoints and not a model folder."""
-    if not isinstance(source, str) or _holds_model(Path(source)):
+    if source is None:
         return None
-    name = SHORT_NAMES.get(source.lower(), source.removeprefix(f"{_PUBLISHER}/"))
-    return name if name in SHORT_NAMES.values() else None
+    name = source.lower() if isinstance(source, str) and not _holds_model(Path(source)) else ""
+    if name in _KIMODO_NAMES or Path(source).name.lower() == _KIMODO_FOLDER:
+        raise ArdyError(f"{source} is {KIMODO_REFUSAL}")
+    return _NAMES.get(name)
 
 
 def is_released(folder: Path) -> bool:
@@ -41,16 +50,15 @@ def find_model(source: StrPath | None, checkpoints_dir: StrPath | None = None) -
     """The model's folder. It is downloaded if `source` is on the Hub and no folder of checkpoints is given."""
     if source is None:
         return DEFAULT_MODEL
-    path = Path(source).expanduser()
+    path, name = Path(source).expanduser(), released_name(source)
     if _holds_model(path):
         return path
-    name = released_name(source)
     if parent := checkpoints_dir or os.environ.get("CHECKPOINTS_DIR"):
-        inside = Path(parent).expanduser() / (name or path)
-        if _holds_model(inside):
-            return inside
+        inside = [Path(parent).expanduser() / each for each in (name or path, path)]
+        if found := next(filter(_holds_model, inside), None):
+            return found
         if name or checkpoints_dir:
-            raise ArdyError(f"{inside} is not a model folder: it has no {CONFIG}")
+            raise ArdyError(f"{inside[0]} is not a model folder: it has no {CONFIG}")
     if name:
         return _download_released(f"{_PUBLISHER}/{name}")
     if isinstance(source, str) and _HUB_ID.fullmatch(source) and not path.parent.exists():

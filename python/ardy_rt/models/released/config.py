@@ -1,5 +1,6 @@
 """A checkpoint's config.yaml, read as plain data. No class that it names is ever imported."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,6 +17,11 @@ CONFIG = "config.yaml"
 FOLDER_VARIABLE = "${oc.select:checkpoint_dir}"
 ROOT_FEATURES = 5
 LOCAL_ROOT_FEATURES = 4
+REPRESENTATION = "ArdyMotionRep"
+KIMODO_REFUSAL = (
+    "NVIDIA's KimodoRep variant, whose motion features ardy-rt does not support; "
+    'use "soma", which has the same skeleton'
+)
 _MOST_ALIASES = 12  # each can double what the file stands for
 
 # Any other value describes a network that computes something else.
@@ -23,7 +29,6 @@ REQUIRED_VALUES: dict[str, object] = {
     "cfg_type": "separated",
     "autoencoder.encode_with_normalization": True,
     "autoencoder.encode_with_quantization": True,
-    "autoencoder.feature_mode": ["body", "pose", "body", "root"],
     "autoencoder.activation": "gelu",
     "autoencoder.norm_first": False,
     "autoencoder.causal_encoder": True,
@@ -121,6 +126,12 @@ class _Settings:
         except (yaml.YAMLError, ValueError, RecursionError, AttributeError, LookupError) as error:
             raise ArdyError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
 
+    def __contains__(self, key: str) -> bool:
+        with suppress(ArdyError):
+            self[key]
+            return True
+        return False
+
     def __getitem__(self, key: str) -> Any:
         value = self._tree
         for part in key.split("."):
@@ -137,6 +148,9 @@ class _Settings:
     def require(self, key: str, value: object, reason: str = "") -> None:
         if self[key] != value:
             raise self.refuse(key, f"{value!r}{reason}")
+
+    def class_name(self, key: str) -> str:
+        return str(self[key]).rpartition(".")[2]
 
     def count(self, key: str, most: int, multiple_of: int = 1) -> int:
         value = self[key]
@@ -164,12 +178,28 @@ class _Settings:
         )
 
 
-def read_config(path: Path) -> Config:
-    settings = _Settings(path)
+def _check_architecture(settings: _Settings, path: Path) -> None:
+    # First, since skeleton, rate and window do not tell KimodoRep apart, and its other values may differ.
+    for key in ("autoencoder.motion_rep._target_", "denoiser.motion_rep._target_"):
+        name = settings.class_name(key) if key in settings else REPRESENTATION
+        if name == "KimodoMotionRep":
+            raise ArdyError(f"{path} has {key}: KimodoMotionRep, so it is {KIMODO_REFUSAL}")
+        if name != REPRESENTATION:
+            raise settings.refuse(key, REPRESENTATION)
     for key, value in REQUIRED_VALUES.items():
         settings.require(key, value)
+    match settings["autoencoder.feature_mode"]:
+        case ["body", "pose", _, "root"]:  # the third only sizes two tensors that are never used
+            pass
+        case _:
+            raise settings.refuse("autoencoder.feature_mode", "body, pose, anything, and root")
+
+
+def read_config(path: Path) -> Config:
+    settings = _Settings(path)
+    _check_architecture(settings, path)
     skeleton_key = "denoiser.motion_rep.skeleton._target_"
-    figure = figures().get(str(settings[skeleton_key]).rpartition(".")[2])
+    figure = figures().get(settings.class_name(skeleton_key))
     if figure is None:
         raise settings.refuse(skeleton_key, " or ".join(figures()))
     text_shape = settings["denoiser.llm_shape"]

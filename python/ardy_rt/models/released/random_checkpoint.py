@@ -13,6 +13,7 @@ from ardy_rt.models.released.config import (
     CONFIG,
     FOLDER_VARIABLE,
     LOCAL_ROOT_FEATURES,
+    REPRESENTATION,
     REQUIRED_VALUES,
     ROOT_FEATURES,
     Config,
@@ -25,7 +26,7 @@ _Shapes = dict[str, tuple[int, ...]]
 
 def published_config(name: str) -> Config:
     """The sizes of one of NVIDIA's checkpoints, which follow from a name such as ARDY-G1-RP-25FPS-Horizon8."""
-    figure = figures()["G1Skeleton34" if "-G1-" in name else "CoreSkeleton27"]
+    figure = next(each for each in figures().values() if each.name.startswith(name.split("-")[1]))
     horizon = int(name.rpartition("Horizon")[2])
     return Config(figure, fps=figure.fps, window_tokens=horizon // Config.frames_per_token)
 
@@ -34,7 +35,11 @@ def _config_tree(config: Config) -> dict[str, Any]:
     tree: dict[str, Any] = {
         "num_base_steps": config.noise_levels,
         "gen_horizon_len": config.window_tokens * config.frames_per_token,
-        "autoencoder": {"num_fsq_levels": config.latent, "fsq_level_list": config.code_levels},
+        "autoencoder": {
+            "num_fsq_levels": config.latent,
+            "fsq_level_list": config.code_levels,
+            "feature_mode": ["body", "pose", "body", "root"],
+        },
         "denoiser": {"nframe_root_dim": config.root_size, "llm_shape": [1, config.text]},
     }
     for section, sizes, file in [
@@ -44,6 +49,7 @@ def _config_tree(config: Config) -> dict[str, Any]:
         tree[section] |= {
             "ckpt_path": f"{FOLDER_VARIABLE}/{file}",
             "motion_rep": {
+                "_target_": f"ardy.motion_rep.{REPRESENTATION}",
                 "fps": config.fps,
                 "stats_path": f"{FOLDER_VARIABLE}/{config.motion_statistics}/",
                 "skeleton": {"_target_": f"ardy.skeleton.{config.figure.name}"},
