@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ardy_rt.geometry.quaternions import Doubles, from_rotation_vectors
-from ardy_rt.geometry.skeleton import Floats, Skeleton
+from ardy_rt.geometry.skeleton import Skeleton
 
 
 class Hinge(NamedTuple):
@@ -29,12 +29,6 @@ class FileLayout:
     rows: list[int]  # of the model's joints
     held: Doubles  # [J, 4], the local rotations of the others
     feet: list[int]  # for each contact in a file, which of the model's four it repeats
-
-    def expanded(self, rotations: Floats) -> Floats:
-        """The local rotations [T, J, 4] of a file, from those of the model's joints."""
-        expanded = np.tile(self.held.astype(np.float32), (len(rotations), 1, 1))
-        expanded[:, self.rows] = rotations
-        return expanded
 
 
 @dataclass(frozen=True, eq=False)

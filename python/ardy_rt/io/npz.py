@@ -22,6 +22,7 @@ from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io import marks
 from ardy_rt.io.export import Export
+from ardy_rt.io.npz_fingers import our_contacts, with_fingers, without_held_fingers
 from ardy_rt.limits import LARGEST_FILE, LONGEST_DURATION, MOST_FRAMES, MOST_JOINTS, check_limit
 
 _KEYS_TO_LOAD = (
@@ -53,6 +54,7 @@ _DAMAGE = (
 
 
 def write(motion: Frames, file: BinaryIO, export: Export) -> None:
+    motion, contacts = with_fingers(motion)
     skeleton, axes = motion.skeleton, export.file_axes()
     root = axes.points(motion.root_positions)
 
@@ -86,7 +88,7 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
     np.savez(
         file,
         **arrays,
-        foot_contacts=motion.contacts,
+        foot_contacts=contacts,
         fps=np.int64(motion.fps) if float(motion.fps).is_integer() else np.float64(motion.fps),
         text=np.str_(motion.text),
         joint_names=np.array(skeleton.names),
@@ -139,7 +141,7 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
         fps,
         axes.points(root),
         axes.rotations(numbers("local_rot_quats", archive["local_rot_quats"], frames, joints, 4)),
-        archive["foot_contacts"],
+        our_contacts(archive["foot_contacts"]),
         text=str(archive["text"]),
         positions=axes.points(numbers("posed_joints", archive["posed_joints"], frames, joints, 3)),
         headings=np.arctan2(sines, cosines),
@@ -147,4 +149,4 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
     )
     frames_read.is_loop = len(frames_read) > 1 and bool(archive.get("loop", False))
     frames_read.events = marks.from_arrays(archive, frames_read.duration)
-    return frames_read
+    return without_held_fingers(frames_read)
