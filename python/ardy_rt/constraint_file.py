@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ardy_rt.constraints import Constraint, JointTarget, Keyframe, Trajectory, W
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.anatomy import children_of
-from ardy_rt.geometry.figures import figure_of, figures
+from ardy_rt.geometry.figures import figure_of, figure_with
 from ardy_rt.geometry.frames import Pose
 from ardy_rt.geometry.goals import Figure, Goal, JointGoal
 from ardy_rt.geometry.quaternions import Doubles
@@ -24,7 +24,6 @@ from ardy_rt.io.text_file import read_json
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.retargeting import pose_for_model
 
-_USUAL_FPS = 20
 _LARGEST_NUMBER = 1e12  # beyond any time or place, and far from overflowing on the way to the core
 _LIMBS = {
     "left-hand": "LeftHand",
@@ -36,17 +35,23 @@ _ROOT = "Hips"
 
 
 @dataclass(frozen=True, eq=False)
-class _AtFrames(Constraint):
+class AtFrames(Constraint):
     frames: Doubles
     fps: float | None
+    pose_joints: int = field(default=0, kw_only=True)  # of the first pose in the file, if it has one
+
+    def rate(self, figure: Figure) -> float:
+        """A file that holds another checkpoint's poses was written at that checkpoint's rate."""
+        theirs = figure_with(self.pose_joints)
+        is_foreign = theirs and len(figure.skeleton) not in (self.pose_joints, len(theirs.skeleton))
+        return self.fps or (theirs.fps if theirs and is_foreign else figure.fps)
 
     def times(self, figure: Figure) -> Doubles:
-        released = figure_of(figure.skeleton)
-        return self.frames / (self.fps or (released.fps if released else _USUAL_FPS))
+        return self.frames / self.rate(figure)
 
 
 @dataclass(frozen=True, eq=False)
-class RootFrames(_AtFrames):
+class RootFrames(AtFrames):
     """The root's `ground` [N, 2] and `headings` [N] on consecutive `frames` [N]."""
 
     ground: Doubles
@@ -65,7 +70,7 @@ def _limb(skeleton: Skeleton, part: str) -> list[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class PosedFrame(_AtFrames):
+class PosedFrame(AtFrames):
     """One frame's root, and the `parts` of a pose with local `rotations` [J, 4]. None is every joint's position."""
 
     ground: Doubles
@@ -73,17 +78,24 @@ class PosedFrame(_AtFrames):
     rotations: Doubles
     parts: list[str] | None
 
+    def _on_its_skeleton(self, model: Skeleton) -> tuple[Skeleton, Doubles]:
+        """The file gives no skeleton but by its number of joints. Fingers that no model moves are dropped."""
+        joints = len(self.rotations)
+        if joints == len(model):
+            return model, self.rotations
+        theirs = figure_with(joints)
+        if theirs is None or not theirs.humanoid:
+            raise ArdyError(
+                f"the pose for frame {self.frames[0]:.0f} has {joints} joints, "
+                f"but this model's skeleton has {len(model)}"
+            )
+        rows = slice(None) if joints == len(theirs.skeleton) else theirs.in_files.rows
+        return theirs.skeleton, self.rotations[rows]
+
     def goal(self, figure: Figure) -> Goal:
         skeleton = figure.skeleton
-        # The file gives no skeleton but by its number of joints.
-        known = [skeleton, *(released.skeleton for released in figures().values() if released.humanoid)]
-        theirs = next((each for each in known if len(each) == len(self.rotations)), None)
-        if theirs is None:
-            raise ArdyError(
-                f"the pose for frame {self.frames[0]:.0f} has {len(self.rotations)} joints, "
-                f"but this model's skeleton has {len(skeleton)}"
-            )
-        root, local = pose_for_model(theirs, skeleton, np.array([0, self.height, 0]), self.rotations)
+        theirs, given = self._on_its_skeleton(skeleton)
+        root, local = pose_for_model(theirs, skeleton, np.array([0, self.height, 0]), given)
         (positions,), (rotations,) = skeleton.forward_kinematics(root[None], local[None])
         if self.parts is None:
             placed, turned = list(range(len(skeleton))), []
@@ -145,6 +157,18 @@ class _Entry:
         ground: Doubles | None = self.optional(key, count, 2)
         return ground
 
+    def headings(self, count: int) -> Doubles | None:
+        """Given as angles, or as pairs (cos, sin) of any length."""
+        key = "global_root_heading"
+        if (given := self.get(key)) is None:
+            return None
+        if not (isinstance(given, list) and given and isinstance(given[0], list)):
+            return self.numbers(key, count)
+        cosines, sines = self.numbers(key, count, 2).T
+        if not np.hypot(cosines, sines).all():
+            raise ArdyError(f"{key} holds the pair (0, 0), which points nowhere")
+        return np.arctan2(sines, cosines)
+
 
 def _runs(frames: Doubles) -> list[NDArray[np.intp]]:
     """The rows of each run of consecutive frames. Of two rows for one frame, the later counts."""
@@ -156,7 +180,7 @@ def _root2d(entry: _Entry) -> Iterator[Constraint]:
     frames = entry.frames()
     if len(frames) == 0:
         return
-    ground, headings = entry.ground(len(frames)), entry.optional("global_root_heading", len(frames))
+    ground, headings = entry.ground(len(frames)), entry.headings(len(frames))
     if ground is None:
         raise ArdyError("it lacks root_2d")
     for rows in _runs(frames):
@@ -249,7 +273,7 @@ def _read_entry(fields: object, motion: Callable[[str], Motion], fps: float | No
 def load_constraints(path: StrPath, fps: float | None = None) -> list[Constraint]:
     """The constraints in a JSON file, for `generate` or a stream. Where two ask for the same thing, the later wins.
 
-    Frame numbers count at `fps`: by default 25 on the G1 skeleton and 20 on any other.
+    Frame numbers count at `fps`: by default the model's rate, or that of the checkpoint whose poses the file holds.
     """
     if fps is not None and number("fps", fps) <= 0:
         raise ArdyError(f"fps must be positive, not {fps}")
@@ -265,7 +289,8 @@ def load_constraints(path: StrPath, fps: float | None = None) -> list[Constraint
             constraints += [replace(each, label=label) for each in _read_entry(fields, motion, fps)]
         except ArdyError as error:
             raise ArdyError(f"{label}: {error}") from error
-    return constraints
+    joints = next((len(each.rotations) for each in constraints if isinstance(each, PosedFrame)), 0)
+    return [replace(each, pose_joints=joints) if isinstance(each, AtFrames) else each for each in constraints]
 
 
 def files_of(path: StrPath) -> set[Path]:

@@ -68,8 +68,8 @@ class Model:
         self.backend = backend
         self.precision = precision
         self.skeleton = Skeleton(described["names"], described["parents"], described["offsets"])
-        self.figure = Figure(self.skeleton, *described["hips"])
         self.fps = described["fps"]
+        self.figure = Figure(self.skeleton, *described["hips"], self.fps)
         self.window_frames = described["window_frames"]
 
     def __repr__(self) -> str:

@@ -63,9 +63,33 @@ def test_frames_count_at_the_given_rate(model, load):
     assert constraint.goal(model.figure).times.tolist() == [0.5]
 
 
-def test_a_pose_of_nvidias_humanoid_is_retargeted_and_an_unknown_one_is_named(model, load):
-    joints = load({"type": "fullbody", **POSED})[0].goal(model.figure).joints
-    np.testing.assert_allclose([joint.position for joint in joints], model.skeleton.rest_pose()[0], atol=0.12)
+def test_headings_are_angles_or_pairs_of_any_length(model, load):
+    path = {"type": "root2d", "frame_indices": [1, 2], "root_2d": [[0, 0]] * 2}
+    for given in ([0, np.pi / 2], [[1, 0], [0, 0.5]]):
+        (constraint,) = load(path | {"global_root_heading": given})
+        np.testing.assert_allclose(constraint.goal(model.figure).headings, [0, np.pi / 2])
+
+
+@pytest.mark.parametrize(("count", "hips", "fps"), [(27, 0.95, 20), (30, 0.99, 30), (77, 0.99, 30)])
+def test_a_pose_of_nvidias_humanoids_is_retargeted_and_sets_the_files_rate(model, load, count, hips, fps):
+    entries = (
+        {"type": "root2d", "frame_indices": [60], "root_2d": [[0, 1]]},
+        {
+            "type": "fullbody",
+            **POSED,
+            "local_joints_rot": [[[0] * 3] * count],
+            "root_positions": [[1, hips, 2]],
+        },
+    )
+    path, pose = (constraint.goal(model.figure) for constraint in load(*entries))
+    np.testing.assert_allclose(
+        [joint.position for joint in pose.joints], model.skeleton.rest_pose()[0], atol=0.06
+    )
+    assert (path.times[0], pose.times[0]) == (60 / fps, 10 / fps)
+    assert load(*entries, fps=60)[0].goal(model.figure).times[0] == 1
+
+
+def test_a_pose_of_an_unknown_skeleton_is_named(model, load):
     with pytest.raises(
         ArdyError, match=r"entry 1: .*frame 10 has 31 joints, but this model's skeleton has 22"
     ):
@@ -111,6 +135,10 @@ def test_a_file_from_windows_loads(tmp_path):
         ({"type": "root2d", "frame_indices": [1, 2], "root_2d": [[0, 0]]}, r"root_2d must be .*\[2, 2\]"),
         ({"type": "root2d", "frame_indices": [1], "root_2d": [[0, float("nan")]]}, "must be finite"),
         ({"type": "root2d", "frame_indices": [1]}, "lacks root_2d"),
+        (
+            {"type": "root2d", "frame_indices": [1], "root_2d": [[0, 0]], "global_root_heading": [[0, 0]]},
+            "points nowhere",
+        ),
         ({"type": "end-effector", "joint_names": ["Head"], **POSED}, "joint_names must be a list from"),
     ],
 )

@@ -1,6 +1,8 @@
 """Against outputs of NVIDIA's implementation on tiny checkpoints: within 2e-4, with equal codes and masks."""
 
+import json
 from functools import cache
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +14,7 @@ import ardy_rt
 from ardy_rt import _core
 from ardy_rt.cli import main
 from ardy_rt.geometry import quaternions
+from ardy_rt.geometry.figures import figure_with
 from ardy_rt.models.released.checkpoint import Checkpoint
 from ardy_rt.models.released.config import Config, read_config
 from ardy_rt.text.bank import PromptBank
@@ -21,7 +24,11 @@ from ardy_train.networks.released.reference import Reference, Request
 from cuda_on_host import load_on
 from released_models import BACKENDS, NOTHING, generator, observed_and_mask
 
-FOLDERS = {"core": "ARDY-Core-Tiny-20FPS-Horizon40", "g1": "ARDY-G1-Tiny-25FPS-Horizon52"}
+FOLDERS = {
+    "core": "ARDY-Core-Tiny-20FPS-Horizon40",
+    "g1": "ARDY-G1-Tiny-25FPS-Horizon52",
+    "soma": "ARDY-SOMA-Tiny-30FPS-Horizon60",
+}
 TEXT, GOALS, NEITHER = (True, False), (False, True), (False, False)
 load = cache(load_on)
 
@@ -46,6 +53,11 @@ def golden(request, golden_folder):
     folder = golden_folder / request.param
     return SimpleNamespace(
         folder=folder,
+        # SOMA's second has headings as pairs, and poses with fingers.
+        constraint_files=[
+            folder / "constraints.json",
+            *[folder / "constraints_77.json"] * (request.param == "soma"),
+        ],
         checkpoint=checkpoint,
         config=checkpoint.config,
         reference=Reference(checkpoint),
@@ -122,10 +134,11 @@ def test_features(golden):
 
 def test_constraint_file(golden):
     case = golden.case("conditions")
-    constraints = ardy_rt.load_constraints(golden.folder / "constraints.json")
-    observed, mask = observed_and_mask(golden.cpu, golden.config, constraints, case.num_frames)
-    np.testing.assert_array_equal(mask, case.mask)
-    assert_close(observed, case.observed)
+    for file in golden.constraint_files:
+        constraints = ardy_rt.load_constraints(file)
+        observed, mask = observed_and_mask(golden.cpu, golden.config, constraints, case.num_frames)
+        np.testing.assert_array_equal(mask, case.mask)
+        assert_close(observed, case.observed)
 
 
 def test_tokenizer(golden, released):
@@ -217,17 +230,18 @@ def test_continuing_a_motion(golden, released):
 @pytest.mark.parametrize("name", ["rollout", "rollout_text"])
 def test_rollout(golden, released, name):
     case = golden.case(name)
-    motion = released.generate(
-        case.text_feat,
-        case.num_frames / released.fps,
-        constraints=ardy_rt.load_constraints(golden.folder / "constraints.json") if name == "rollout" else [],
-        noise=case.noise,
-        steps=case.num_steps,
-        guidance=case.cfg_weight,
-        history_frames=case.history_frames if name == "rollout" else None,
-        cleanup=False,
-    )
-    assert_close(motion.positions, case.posed_joints)
+    for constraints in map(ardy_rt.load_constraints, golden.constraint_files) if name == "rollout" else [[]]:
+        motion = released.generate(
+            case.text_feat,
+            case.num_frames / released.fps,
+            constraints=constraints,
+            noise=case.noise,
+            steps=case.num_steps,
+            guidance=case.cfg_weight,
+            history_frames=case.history_frames if name == "rollout" else None,
+            cleanup=False,
+        )
+        assert_close(motion.positions, case.posed_joints)
 
 
 @pytest.mark.parametrize("name", ["rollout", "rollout_text"])
@@ -312,6 +326,21 @@ def test_the_command_writes_what_the_reference_script_wrote(golden, tmp_path, mo
         assert not (tmp_path / "outputs/output.csv").exists()
 
 
+def test_somas_skeletons_are_the_references(golden_folder):
+    expected, soma = (
+        json.loads((golden_folder.parent / "skeletons.json").read_text())["soma30"],
+        figure_with(30),
+    )
+    for skeleton, joints in [
+        (soma.skeleton, expected["joints"]),
+        (soma.in_files.skeleton, expected["output"]["joints"]),
+    ]:
+        assert list(zip(skeleton.names, skeleton.parents, strict=True)) == [
+            (j["name"], j["parent"]) for j in joints
+        ]
+        assert_close(skeleton.rest_pose()[0] - skeleton.offsets[0], [joint["rest"] for joint in joints])
+
+
 def test_qpos(golden_folder, tmp_path):
     case = np.load(golden_folder / "g1" / "qpos.npz")
     skeleton = load(golden_folder / "checkpoints" / FOLDERS["g1"], backend="cpu").skeleton
@@ -369,6 +398,10 @@ def test_a_live_stream_plays_the_golden_stream(golden, released):
     assert_close(np.array(played), case.posed_joints)
 
 
+# SOMA's long windows take many seconds on the backends that pad them.
+@pytest.mark.parametrize(
+    ("golden", "released"), [*product(["core", "g1"], BACKENDS), ("soma", "cpu")], indirect=True
+)
 @pytest.mark.parametrize("realtime", [False, True])
 def test_a_crowd_takes_every_command(golden, released, realtime):
     texts = golden.case("stream").text_feat

@@ -14,7 +14,7 @@ from ardy_rt.cli.outputs import Outputs
 from ardy_rt.cli.overwriting import add_overwrite_argument
 from ardy_rt.cli.rig_arguments import add_rig_arguments, load_rig, wants_rig
 from ardy_rt.cli.world_arguments import add_world_arguments, load_terrain
-from ardy_rt.constraint_file import files_of, load_constraints
+from ardy_rt.constraint_file import AtFrames, files_of, load_constraints
 from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.limits import LONGEST_DURATION
@@ -55,6 +55,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="change the prompt at S seconds",
     )
     add("--constraints", metavar="FILE", help="a JSON file of waypoints, paths, keyframes and joint targets")
+    add(
+        "--constraints-fps",
+        metavar="F",
+        type=float,
+        help="the rate at which that file counts frames (default: that of its poses' skeleton, else the model's)",
+    )
     add(
         "--position",
         nargs=2,
@@ -142,13 +148,18 @@ def _guidance(weights: list[float] | None) -> tuple[float, float] | None:
 
 def _constraints(arguments: argparse.Namespace, model: Model) -> list[Constraint]:
     if arguments.constraints is None:
+        if arguments.constraints_fps is not None:
+            raise ArdyError("--constraints-fps is the rate of a file, and no --constraints names one")
         return []
-    constraints = load_constraints(arguments.constraints, model.fps)
-    latest = max((goal.times[-1] for goal in as_goals(constraints, model.figure)), default=0)
-    if latest > arguments.duration > 0:
+    constraints = load_constraints(arguments.constraints, arguments.constraints_fps)
+    ends = [goal.times[-1] for goal in as_goals(constraints, model.figure)]
+    if (latest := max(ends, default=0)) > arguments.duration > 0:
+        last = constraints[ends.index(latest)]
+        rate = last.rate(model.figure) if isinstance(last, AtFrames) else model.fps
+        hint = f"; if it does not count {rate:g} frames a second, give --constraints-fps"
         raise ArdyError(
-            f"{arguments.constraints!r} reaches {latest:g} s (frame {round(latest * model.fps)}), "
-            f"but --duration is only {arguments.duration:g}"
+            f"{arguments.constraints!r} reaches {latest:g} s (frame {round(latest * rate)}), "
+            f"but --duration is only {arguments.duration:g}{hint * isinstance(last, AtFrames)}"
         )
     if arguments.guidance is not None and len(arguments.guidance) == 1:
         warnings.warn("one guidance weight alone turns the constraints off", stacklevel=1)

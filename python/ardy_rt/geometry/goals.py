@@ -20,11 +20,12 @@ _MOST_NAMED = 3
 
 
 class Figure(NamedTuple):
-    """A skeleton, and the hip joints whose line gives its heading."""
+    """A model's skeleton, the hip joints whose line gives its heading, and its frames a second."""
 
     skeleton: Skeleton
     left_hip: int
     right_hip: int
+    fps: int
 
     def heading(self, positions: Numbers) -> float:
         across = positions[self.left_hip] - positions[self.right_hip]
