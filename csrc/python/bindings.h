@@ -6,6 +6,7 @@ namespace ardy::bindings {
 
 void bind_skeleton(pybind11::module_& module);
 void bind_retargeter(pybind11::module_& module);
+void bind_humanoid(pybind11::module_& module);
 void bind_editing(pybind11::module_& module);
 void bind_constraint(pybind11::module_& module);
 void bind_world(pybind11::module_& module);

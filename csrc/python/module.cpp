@@ -20,6 +20,7 @@ PYBIND11_MODULE(_core, module) {
   ardy::bindings::bind_skeleton(module);
   ardy::bindings::bind_world(module);
   ardy::bindings::bind_retargeter(module);
+  ardy::bindings::bind_humanoid(module);
   ardy::bindings::bind_editing(module);
   ardy::bindings::bind_constraint(module);
   ardy::bindings::bind_settings(module);

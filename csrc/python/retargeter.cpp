@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "animation/retarget.h"
@@ -9,32 +8,6 @@
 
 namespace ardy::bindings {
 namespace {
-
-Retargeter make_retargeter(
-    const Skeleton& source, const Skeleton& target, std::vector<int> source_joints,
-    const Floats& source_stance, std::array<int, 2> ankles, const std::optional<Floats>& target_stance,
-    const std::vector<std::tuple<int, int, float>>& twists, const std::optional<Floats>& soles,
-    const std::vector<std::tuple<int, int, int, std::array<float, 4>, std::array<float, 4>>>& knuckles) {
-  require_shape(source_stance, "the source's stance", {source.size(), 4});
-  RetargetMap map;
-  map.source_joints = std::move(source_joints);
-  map.source_stance = copy_items<Quat>(source_stance);
-  map.target_stance =
-      target_stance ? copy_items<Quat>(*target_stance) : std::vector<Quat>(target.size(), Quat::Identity());
-  map.ankles = ankles;
-  for (const auto& [joint, wrist, share] : twists) map.twists.push_back({joint, wrist, share});
-  for (const auto& [joint, side, curl, straight, fist] : knuckles)
-    map.knuckles.push_back({joint, side, curl, Quat(straight.data()), Quat(fist.data())});
-  if (soles) {
-    require_shape(*soles, "soles (skeleton, side, toe and height)", {2, 2, 4});
-    auto& feet = map.soles.emplace();
-    for (int foot = 0; foot < 4; ++foot) {
-      const float* values = soles->data(foot / 2, foot % 2);
-      feet[foot / 2][foot % 2] = {Vec3(values), values[3]};
-    }
-  }
-  return {source, target, std::move(map)};
-}
 
 // `known_positions` is for a source whose bones change length, so that its rotations do not tell all.
 std::pair<Floats, Floats> apply(Retargeter& retargeter, const Floats& source_root, const Floats& source_local,
@@ -82,9 +55,6 @@ Floats reach(const Floats& limbs, const Floats& targets, const Floats& bend_hint
 
 void bind_retargeter(py::module_& module) {
   py::class_<Retargeter>(module, "Retargeter")
-      .def(py::init(&make_retargeter), py::arg("source"), py::arg("target"), py::arg("source_joints"),
-           py::arg("source_stance"), py::arg("ankles"), py::arg("target_stance") = py::none(),
-           py::arg("twists") = py::tuple(), py::arg("soles") = py::none(), py::arg("knuckles") = py::tuple())
       .def_property_readonly("scale", &Retargeter::scale)
       .def("apply", &apply, py::arg("root"), py::arg("rotations"), py::arg("positions") = py::none(),
            py::arg("hands") = py::none(), py::arg("terrain") = py::none());

@@ -22,6 +22,8 @@ class Armature {
             std::span<Quat> given_world) const;
 
  private:
+  Humanoid find_humanoid(const std::vector<Quat>& rest, Mapping mapping, std::optional<Soles> soles);
+
   Skeleton given_;
   std::vector<Vec3> rest_positions_;
   std::vector<Quat> rest_world_;

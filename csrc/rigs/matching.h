@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "rigs/joint_tree.h"
+
 namespace ardy {
 
 // Parts of the body, such as "LeftArm" in any letter case, each with the name of its joint.
@@ -32,6 +34,12 @@ struct Joints {
     bool operator==(const Leg&) const = default;
   };
 
+  // One side's arm and then its leg, each from the top down.
+  [[nodiscard]] std::array<std::optional<int>, 8> limbs(int side) const {
+    const Arm& arm = arms[side];
+    const Leg& leg = legs[side];
+    return {arm.collar, arm.shoulder, arm.elbow, arm.wrist, leg.hip, leg.knee, leg.ankle, leg.toe};
+  }
   [[nodiscard]] std::vector<int> driven() const;
   bool operator==(const Joints&) const = default;
 
@@ -41,5 +49,11 @@ struct Joints {
   std::array<Arm, 2> arms;
   std::array<Leg, 2> legs;
 };
+
+// The usual spelling of a mapping's key. Throws if it is no part of the body.
+std::string part_named(std::string_view key);
+
+// The `mapping` overrules the names. Throws, naming the unmatched joints, unless there is a humanoid.
+Joints match_joints(const JointTree& tree, const Mapping& mapping);
 
 }  // namespace ardy

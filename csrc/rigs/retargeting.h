@@ -15,7 +15,7 @@ struct SolePoint {
 // A character's feet, as measured on its mesh. Pairs are left, right.
 struct Soles {
   std::array<std::vector<SolePoint>, 2> feet;
-  float floor = 0;  // its height in the rest pose
+  std::optional<float> floor;  // its height in the rest pose, unless it is at each foot's lowest point
 };
 
 // A skeleton whose parts of the body are known, and which has been stood in a T-pose.
@@ -31,6 +31,15 @@ struct Humanoid {
   Joints joints;
   std::vector<Quat> stance;  // the local rotations of the T-pose
 };
+
+// A rotation for each joint, as a `Humanoid` takes its rest pose. Throws unless they are of unit length.
+std::vector<Quat> checked_rest(const Skeleton& skeleton, std::vector<Quat> rest);
+
+// As a `Humanoid` finds them, but whatever the pose.
+Joints joints_of(const Skeleton& skeleton, std::span<const Quat> rest, const Mapping& mapping);
+
+// The source joint that each target joint turns with, or -1 if it turns with its parent.
+std::vector<int> drivers_of(const Humanoid& source, const Humanoid& target);
 
 // It poses the target's `fingers` if asked.
 Retargeter make_retargeter(const Humanoid& source, const Humanoid& target, bool fingers);

@@ -57,19 +57,54 @@ def set_world(
     settings: Settings, model: Model, terrain: Terrain | None, height: float | None, gaze: Gaze | None
 ) -> None: ...
 
+class Arm:
+    collar: int | None
+    shoulder: int
+    elbow: int
+    wrist: int | None
+
+class Leg:
+    hip: int
+    knee: int
+    ankle: int
+    toe: int | None
+
+class Joints:
+    pelvis: int
+    trunk: list[int]
+    neck: list[int]
+    arms: list[Arm]
+    legs: list[Leg]
+    def driven(self) -> list[int]: ...
+
+class Finger:
+    joints: list[int]
+
+class Humanoid:
+    def __init__(self, skeleton: _skeleton.Skeleton) -> None: ...
+
+USUAL_ANKLE_HEIGHT: float
+
+def words_of(name: str) -> list[str]: ...
+def is_forearm_or_foot(name: str) -> bool: ...
+def part_named(key: str) -> str: ...
+def match_joints(
+    names: Sequence[str], parents: Sequence[int], mapping: Sequence[tuple[str, str]]
+) -> Joints: ...
+def joints_of(skeleton: _skeleton.Skeleton) -> Joints: ...
+def fingers_of(skeleton: _skeleton.Skeleton, arm: Arm) -> list[Finger]: ...
+def body_axis(positions: ArrayLike, joints: Joints) -> NDArray[np.float32]: ...
+def leg_length(skeleton: _skeleton.Skeleton, joints: Joints) -> float: ...
+def stands_at_rest(skeleton: _skeleton.Skeleton, joints: Joints) -> bool: ...
+def upright_rest(skeleton: _skeleton.Skeleton, joints: Joints) -> NDArray[np.float32]: ...
+def t_pose(skeleton: _skeleton.Skeleton, joints: Joints) -> NDArray[np.float32]: ...
+def t_pose_from_motion(
+    skeleton: Skeleton, average: ArrayLike, joints: Joints, positions: ArrayLike, world: ArrayLike
+) -> NDArray[np.float32]: ...
+def drivers_of(source: Humanoid, target: Humanoid) -> list[int]: ...
+def make_retargeter(source: Humanoid, target: Humanoid, fingers: bool) -> Retargeter: ...
+
 class Retargeter:
-    def __init__(
-        self,
-        source: Skeleton,
-        target: Skeleton,
-        source_joints: Sequence[int],
-        source_stance: ArrayLike,
-        ankles: Sequence[int],
-        target_stance: ArrayLike | None = None,
-        twists: Sequence[tuple[int, int, float]] = (),
-        soles: ArrayLike | None = None,
-        knuckles: Sequence[tuple[int, int, int, ArrayLike, ArrayLike]] = (),
-    ) -> None: ...
     @property
     def scale(self) -> float: ...
     def apply(

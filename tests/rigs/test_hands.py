@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ardy_rt import Motion, Rig, Skeleton
-from ardy_rt.rigs.fingers import fingers_of
+from ardy_rt._core import fingers_of
 from ardy_rt.rigs.retargeting import joints_of
 from sample_rigs import play_glb
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from ardy_rt._core import words_of
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.blocks import in_blocks
-from ardy_rt.geometry.joint_names import words_of
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 
 MIRRORED_POINT = np.array([-1, 1, 1], np.float32)

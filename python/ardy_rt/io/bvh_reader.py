@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ardy_rt._core import is_forearm_or_foot
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
-from ardy_rt.geometry.joint_names import meaning_of
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton, subtree
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, MOST_JOINTS
@@ -168,9 +168,7 @@ def _read_timing(words: _Words, joints: int, may_be_empty: bool) -> tuple[int, f
 def _body(joints: list[BvhJoint], sliding: list[int]) -> list[int]:
     """All that hangs from the lowest sliding joint that carries every limb, or else from the root."""
     parents = [joint.parent for joint in joints]
-    limbs = {
-        index for index, joint in enumerate(joints) if meaning_of(joint.name).kind in ("forearm", "foot")
-    }
+    limbs = {index for index, joint in enumerate(joints) if is_forearm_or_foot(joint.name)}
     for joint in reversed(sliding if len(limbs) > 2 else []):
         if limbs <= set(below := subtree(parents, joint)):
             return below

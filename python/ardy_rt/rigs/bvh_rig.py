@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from ardy_rt._core import fingers_of
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.frames import Frames
@@ -15,7 +16,6 @@ from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io import bvh
 from ardy_rt.io.bvh_reader import BvhJoint
 from ardy_rt.rigs.bvh_loading import read_take
-from ardy_rt.rigs.fingers import fingers_of
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.takes import place_take
 

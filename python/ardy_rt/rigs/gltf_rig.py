@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ardy_rt._core import match_joints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.frames import Frames
@@ -17,7 +18,6 @@ from ardy_rt.io.gltf_file import GltfFile, Json, read_gltf
 from ardy_rt.io.gltf_nodes import Nodes
 from ardy_rt.rigs import stance
 from ardy_rt.rigs.mapping import SIDES
-from ardy_rt.rigs.matching import match_joints
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.rigify import rejoined
 from ardy_rt.rigs.skinning import Skin, read_skin
@@ -83,7 +83,7 @@ def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
         names, [place.get(tree.parents[node], -1) for node in nodes], lambda j: tree.world(nodes[j])[0]
     )
     nodes, names, parents = _only(_parents_first(joined), nodes, names, joined)
-    joints = match_joints(names, parents, mapping)
+    joints = match_joints(names, parents, list(mapping.items()))
 
     # Hair and props only follow, so their scale need not be even.
     driven = tree.with_ancestors([nodes[joint] for joint in joints.driven()])

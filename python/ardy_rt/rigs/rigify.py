@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ardy_rt.geometry.joint_names import words_of
+from ardy_rt._core import words_of
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import subtree
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ardy_rt._core import Joints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.anatomy import find_anatomy, rest_positions
@@ -15,7 +16,6 @@ from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io.bvh_reader import BvhTake
 from ardy_rt.rigs import stance
 from ardy_rt.rigs.mapping import as_mapping
-from ardy_rt.rigs.matching import Joints
 from ardy_rt.rigs.retargeting import joints_of, make_retargeter
 
 # A figure of this size is in metres: in feet, the next unit down, even a child is larger.
@@ -107,7 +107,7 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
     rotations[:, 0] = quaternions.multiply(to_y_up, rotations[:, 0])
 
     skeleton = Skeleton(skeleton.names, skeleton.parents, skeleton.offsets * unit, mapping=skeleton.mapping)
-    rest = skeleton.rest_rotations.astype(np.float64)
+    rest = skeleton.rest_rotations.copy()
     if joints is None:
         rest[0] = to_y_up
     elif stance.stands_at_rest(skeleton, joints):
@@ -154,7 +154,7 @@ def _guess_up(skeleton: Skeleton, joints: Joints | None, positions: Floats) -> s
     else:
         axes = {"y": 1, "z": 2}
         leg, body = stance.leg_length(skeleton, joints), stance.body_axis(positions, joints)
-        at_rest = stance.body_axis(rest, joints) * stance.stands_at_rest(skeleton, joints)
+        at_rest = stance.body_axis([rest], joints)[0] * stance.stands_at_rest(skeleton, joints)
         resting = {name for name, axis in axes.items() if at_rest[axis] > _UPRIGHT}
         standing = {name for name, axis in axes.items() if np.mean(body[:, axis] > _UPRIGHT) > 0.1}
         grounded = {name for name, axis in axes.items() if _on_floor(positions[..., axis], leg)}
