@@ -68,7 +68,11 @@ def test_angles_stay_continuous_through_whole_turns(tmp_path, axis):
     wobble = Rotation.from_rotvec(np.outer(np.sin(np.radians(degrees)), (0.02, 0.03, 0.01)))
     turns = Rotation.from_rotvec(np.outer(degrees, np.eye(3)["xyz".index(axis)]), degrees=True) * wobble
     gliding(np.zeros((len(degrees), 3)), turns.as_quat(canonical=True)).save(tmp_path / "spin.bvh")
-    assert np.abs(np.diff(channels(tmp_path / "spin.bvh"), axis=0)).max() < 6
+    assert np.abs(np.diff(channels(tmp_path / "spin.bvh"), axis=0)).max() < (90 if axis == "x" else 6)
+    # Some readers assume this order, so it holds even for a turn about X, which passes through gimbal lock.
+    assert (tmp_path / "spin.bvh").read_text().count("Zrotation Xrotation Yrotation") == len(HUMANOID)
+    loaded = Rotation.from_quat(Motion.load(tmp_path / "spin.bvh", up="y").rotations[:, 0])
+    assert (loaded.inv() * turns).magnitude().max() < 1e-5
 
 
 @pytest.mark.parametrize("order", ORDERS)

@@ -1,6 +1,5 @@
 """Motions as BVH files."""
 
-import math
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -16,18 +15,16 @@ from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io.export import Export
 
-# One order for each middle axis, the usual one first.
-_ORDERS = ("zxy", "zyx", "xzy")
-_NEAR_GIMBAL_LOCK = math.sin(math.radians(70))
+# Some readers, as Unity's usual one, take every joint to have this order, whatever the file says.
+_ORDER, _TURNS = "zxy", "Zrotation Xrotation Yrotation"
 
 
 def write(motion: Frames, file: BinaryIO, export: Export) -> None:
     motion, axes = motion.in_world_axes(), export.file_axes()
     skeleton, rotations = motion.skeleton, axes.rotations(motion.rotations)
-    orders = [_safest_order(rotations[:, joint]) for joint in range(len(skeleton))]
     depth_first = sorted(range(len(skeleton)), key=lambda joint: path_to(skeleton, joint))
-    angles = [quaternions.to_continuous_euler(orders[j], rotations[:, j]) for j in depth_first]
-    header = "\n".join(["HIERARCHY", *_hierarchy(skeleton, orders, axes)])
+    angles = [quaternions.to_continuous_euler(_ORDER, rotations[:, j]) for j in depth_first]
+    header = "\n".join(["HIERARCHY", *_hierarchy(skeleton, axes)])
     write_frames(
         file, header, np.hstack([axes.points(motion.root_positions), *np.degrees(angles)]), motion.fps
     )
@@ -39,14 +36,7 @@ def write_frames(file: BinaryIO, hierarchy: str, values: Doubles, fps: float) ->
     np.savetxt(file, values, fmt="%.5f")
 
 
-def _safest_order(rotations: Doubles) -> str:
-    """Near gimbal lock a small turn swings two angles widely, so such a joint gets another order."""
-    matrices = np.abs(quaternions.to_matrices(rotations))
-    locks = {order: matrices[:, "xyz".index(order[0]), "xyz".index(order[2])].max() for order in _ORDERS}
-    return min(_ORDERS, key=lambda order: max(locks[order], _NEAR_GIMBAL_LOCK))
-
-
-def _hierarchy(skeleton: Skeleton, orders: list[str], axes: Axes) -> Iterator[str]:
+def _hierarchy(skeleton: Skeleton, axes: Axes) -> Iterator[str]:
     names = [re.sub(r"[\s{}]", "_", name) or "_" for name in skeleton.names]
     if len(set(names)) < len(names):
         raise ArdyError("BVH joint names cannot hold spaces or braces, and two differ by nothing else")
@@ -62,12 +52,11 @@ def _hierarchy(skeleton: Skeleton, orders: list[str], axes: Axes) -> Iterator[st
         if joint is None:
             yield indent + "}"
             continue
-        turns = " ".join(f"{axis.upper()}rotation" for axis in orders[joint])
         if joint == 0:
             # Some readers add the root's offset to its position and others ignore it. Zero suits both.
-            body = [offset(np.zeros(3)), f"CHANNELS 6 Xposition Yposition Zposition {turns}"]
+            body = [offset(np.zeros(3)), f"CHANNELS 6 Xposition Yposition Zposition {_TURNS}"]
         else:
-            body = [offset(skeleton.offsets[joint]), f"CHANNELS 3 {turns}"]
+            body = [offset(skeleton.offsets[joint]), f"CHANNELS 3 {_TURNS}"]
         if not (children := children_of(skeleton, joint)):
             body += ["End Site", "{", f"\t{offset(end_sites[joint])}", "}"]
         yield from (f"{indent}{'JOINT' if joint else 'ROOT'} {names[joint]}", indent + "{")
