@@ -1,10 +1,13 @@
 """What is worked out about a BVH file, and what is asked for."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from ardy_rt import ArdyError, Motion, Rig, Skeleton
+from ardy_rt.geometry.editing import raised
 from ardy_rt.rigs.bvh_loading import read_take
 from ardy_rt.rigs.takes import retarget_take
 from ardy_train.humanoid import HUMANOID
@@ -145,3 +148,46 @@ def test_a_take_past_a_limit_is_refused_by_line(tmp_path, old, new, message):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(ArdyError, match=rf"take\.bvh, line \d+: .*{message}"):
         Motion.load(path)
+
+
+@pytest.mark.parametrize("axes", ["y-up", "z-up"])
+@pytest.mark.parametrize("height", [0.76, 0.15, -0.97])
+@pytest.mark.parametrize("prompt", ["run", "jump"])
+def test_a_take_that_floats_or_is_sunk_is_put_on_the_floor(tmp_path, model, prompt, height, axes):
+    motion = model.generate(prompt, 3, seed=0)
+    raised(motion, height).save(tmp_path / "take.bvh", axes=axes)
+    loaded = Motion.load(tmp_path / "take.bvh", up=axes[0])
+    np.testing.assert_allclose(loaded.positions, motion.positions, atol=0.02)
+    assert loaded.contacts.any()
+
+
+@pytest.mark.parametrize(
+    "heights", [[0] * 3 + [1] * 30, [0] * 3 + [-1] * 30, np.linspace(3, 1, 40)], ids=["up", "down", "falling"]
+)
+def test_a_take_that_stands_on_the_floor_or_nowhere_keeps_its_height(tmp_path, heights):
+    motion = gliding([(0, 0.97 + height, 0) for height in heights])
+    motion.save(tmp_path / "take.bvh")
+    np.testing.assert_allclose(Motion.load(tmp_path / "take.bvh").positions, motion.positions, atol=1e-4)
+
+
+def test_the_real_floating_and_six_number_takes_stand_on_the_floor(shared_data):
+    for name in ("floating_floor", "soma_six_number_offsets"):
+        motion = Motion.load(shared_data / f"cases/{name}.bvh").retarget(HUMANOID)
+        np.testing.assert_allclose(motion.positions[..., 1].min(axis=1), 0.025, atol=0.025)
+
+
+def test_an_offsets_last_three_numbers_are_the_rotation_at_rest(tmp_path, walk):
+    turns, path = REST_POSES["any axes"], tmp_path / "take.bvh"
+    reposed(walk, turns).save(path)
+    at_rest = reposed(gliding([(0, 0.97, 0)]), turns).rotations[0]
+    text = path.read_text()
+    for name, (z, x, y) in zip(
+        HUMANOID.names, Rotation.from_quat(at_rest).as_euler("ZXY", True), strict=True
+    ):
+        text = re.sub(rf"( {name}\s+{{\s+OFFSET.*)", rf"\1 {x} {y} {z}", text)
+    path.write_text(text)
+    np.testing.assert_allclose(Motion.load(path).positions, walk.positions, atol=1e-4)
+    np.testing.assert_allclose(Motion.load(path).retarget(HUMANOID).positions, walk.positions, atol=0.01)
+    carried = walk.retarget(Rig.load(path))
+    carried.save(tmp_path / "out.bvh")
+    np.testing.assert_allclose(Motion.load(tmp_path / "out.bvh").positions, walk.positions, atol=0.01)

@@ -33,6 +33,14 @@ class BvhJoint:
     offset: list[float] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)  # channel -> column, in the file's order
     end_site: list[float] | None = None
+    rest_angles: list[float] = field(default_factory=list)  # degrees about X, Y and Z, if its OFFSET has them
+
+    @property
+    def rest_rotation(self) -> Doubles:
+        """The channels replace it, as they do the offset."""
+        order = self.rotation_order if len(self.rotation_order) == 3 else "zyx"
+        angles = dict(zip("xyz", self.rest_angles or (0, 0, 0), strict=True))
+        return quaternions.from_euler(order, np.radians([angles[axis] for axis in order]))
 
     @property
     def rotation_order(self) -> str:
@@ -101,6 +109,10 @@ class _Words:
             raise self.error(f"expected a finite number, found {word[:40]!r}")
         return float(word)
 
+    def has_number(self) -> bool:
+        """True if one comes next on this line."""
+        return bool(self._pending) and _is_finite(self._pending[0])
+
     def count(self) -> int:
         word = self.take("a count")
         if not word.isdecimal() or len(word) > 18:
@@ -138,7 +150,10 @@ def parse_bvh(text: str, source: str, end_sites: bool = False, *, may_be_empty: 
 
     joints = [declared[joint] for joint in kept]
     skeleton = Skeleton(
-        [each.name for each in joints], [place.get(each.parent, -1) for each in joints], offsets[kept]
+        [each.name for each in joints],
+        [place.get(each.parent, -1) for each in joints],
+        offsets[kept],
+        rest_rotations=[each.rest_rotation if each.rest_angles else quaternions.IDENTITY for each in joints],
     )
     rotations = _rotations(joints, values)
     root, rotations[:, 0] = _in_world(declared, values, kept[0])
@@ -190,14 +205,16 @@ def _read_hierarchy(words: _Words, end_sites: bool) -> list[BvhJoint]:
         joints.append(BvhJoint(name, open_joints[-1] if open_joints else -1, words.line))
         return joints[-1]
 
-    def read_offset() -> list[float]:
+    def read_offset() -> tuple[list[float], list[float]]:
+        """NVIDIA's SOMA files follow the offset with the joint's rotation at rest."""
         words.expect("{")
         words.expect("OFFSET")
-        return [words.number() for _ in range(3)]
+        offset = [words.number() for _ in range(3)]
+        return offset, [words.number() for _ in range(3 * words.has_number())]
 
     def open_joint() -> None:
         joint = add(words.name())
-        joint.offset = read_offset()
+        joint.offset, joint.rest_angles = read_offset()
         words.expect("CHANNELS")
         for _ in range(words.count()):
             channel = words.take("a channel")
@@ -217,7 +234,7 @@ def _read_hierarchy(words: _Words, end_sites: bool) -> list[BvhJoint]:
             open_joint()
         elif word.upper() == "END":
             words.name()
-            offset = read_offset()
+            offset, _ = read_offset()
             words.expect("}")
             joints[open_joints[-1]].end_site = offset
             if end_sites:

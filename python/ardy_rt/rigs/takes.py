@@ -26,6 +26,8 @@ _LONGEST_LEG_IN_METRES = 1.8
 _UPRIGHT = math.cos(math.radians(35))
 # In leg lengths: the heights of the lowest joint of someone who is on the floor.
 _ON_FLOOR = (-0.12, 0.2)
+# In leg lengths: how far planted ankles may be from their expected height, on a floor that is at 0.
+_ANKLE_LEEWAY = 0.08
 _MOST_FRAMES_EXAMINED = 2000
 
 
@@ -60,9 +62,7 @@ def place_take(
 ) -> PlacedTake:
     """What is None is worked out, or else asked for. A take must be a `humanoid` if that or a mapping is given."""
     try:
-        skeleton = Skeleton(
-            take.skeleton.names, take.skeleton.parents, take.skeleton.offsets, mapping=mapping
-        )
+        skeleton = _resized(take.skeleton, 1, mapping)
         try:
             joints = joints_of(skeleton)
         except ArdyError:
@@ -88,6 +88,11 @@ def retarget_take(
     return make_retargeter(placed.skeleton, target).apply(placed.root, placed.rotations, placed.positions())
 
 
+def _resized(skeleton: Skeleton, unit: float, mapping: Mapping[str, str]) -> Skeleton:
+    offsets, rest = skeleton.offsets * unit, skeleton.rest_rotations
+    return Skeleton(skeleton.names, skeleton.parents, offsets, rest_rotations=rest, mapping=mapping)
+
+
 def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | None) -> PlacedTake:
     skeleton = take.skeleton
     some = slice(None, None, 1 + len(take.root) // _MOST_FRAMES_EXAMINED)
@@ -106,10 +111,10 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
     rotations = take.rotations.copy()
     rotations[:, 0] = quaternions.multiply(to_y_up, rotations[:, 0])
 
-    skeleton = Skeleton(skeleton.names, skeleton.parents, skeleton.offsets * unit, mapping=skeleton.mapping)
+    skeleton = _resized(skeleton, unit, skeleton.mapping)
     rest = skeleton.rest_rotations.copy()
     if joints is None:
-        rest[0] = to_y_up
+        rest[0] = quaternions.multiply(to_y_up, rest[0])
     elif stance.stands_at_rest(skeleton, joints):
         rest = stance.upright_rest(skeleton, joints)
     else:
@@ -119,14 +124,15 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
         floor = _floor_of_any(skeleton)
     else:
         ends = {joint.name: np.multiply(joint.end_site, unit) for joint in take.declared if joint.end_site}
-        floor = _floor_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
+        floor, ground = _floors_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
+        root[:, 1] -= ground
     return PlacedTake(
         skeleton.with_rest((0, -floor, 0), rest), root, rotations, joints, unit, to_y_up, take.slides
     )
 
 
 def _guess_unit(skeleton: Skeleton, joints: Joints | None) -> float:
-    span = np.ptp(rest_positions(skeleton), axis=0).max()
+    span = np.ptp(skeleton.rest_pose()[0], axis=0).max()
     if _SIZES_IN_METRES[0] <= span <= _SIZES_IN_METRES[1]:
         return 1.0
     if joints is not None:
@@ -148,7 +154,7 @@ def _on_floor(heights: Floats | Doubles, leg: float) -> bool:
 
 def _guess_up(skeleton: Skeleton, joints: Joints | None, positions: Floats) -> str:
     """The rest pose may stand along one axis and the motion along another, and someone may be lying down."""
-    rest = rest_positions(skeleton)
+    rest = skeleton.rest_pose()[0]
     if joints is None:
         likely = {"y"} if np.ptp(rest[:, 2]) <= np.ptp(rest[:, 1]) else set()
     else:
@@ -177,10 +183,13 @@ def _floor_of_any(skeleton: Skeleton) -> float:
     return float(anatomy.floor if anatomy else rest_positions(upright)[:, 1].min())
 
 
-def _floor_of_humanoid(
+def _floors_of_humanoid(
     skeleton: Skeleton, joints: Joints, ends: Mapping[str, Doubles], root: Floats, rotations: Floats
-) -> float:
-    """The floor's height at rest: under the feet's End Sites, unless the take's own planted ankles say otherwise."""
+) -> tuple[float, float]:
+    """The floor's height at rest, and in the frames.
+
+    At rest it is under the feet's End Sites, unless the take's own planted ankles say otherwise.
+    """
     leg, ankles = stance.leg_length(skeleton, joints), [leg.ankle for leg in joints.legs]
     (positions,), (world,) = skeleton.forward_kinematics(
         np.zeros((1, 3)), stance.t_pose(skeleton, joints)[None]
@@ -196,10 +205,33 @@ def _floor_of_humanoid(
     soles = quaternions.rotate(
         quaternions.multiply(turns[:, ankles], quaternions.inverse(world[ankles])), (0, 1, 0)
     )
-    heights = moving[:, ankles, 1]
+    toes = [leg.toe or leg.ankle for leg in joints.legs]
+    standing = positions[:, 1] - positions[ankles[0], 1] + ankle_height
+    under = np.minimum(*(moving[:, pair, 1] - standing[pair] for pair in (ankles, toes)))
+    bears = (soles[..., 1] > _UPRIGHT) & (
+        under < moving[..., 1].min(axis=1, keepdims=True) + _ANKLE_LEEWAY * leg
+    )
+    ground = leg * _ground_level(np.where(bears, under, np.nan) / leg)
+    heights = moving[:, ankles, 1] - ground
     flat = heights[
-        (soles[..., 1] > math.cos(math.radians(15))) & (np.abs(heights - ankle_height) < 0.08 * leg)
+        (soles[..., 1] > math.cos(math.radians(15))) & (np.abs(heights - ankle_height) < _ANKLE_LEEWAY * leg)
     ]
     if len(flat) > len(root) / 4 and abs((planted := np.quantile(flat, 0.3)) - ankle_height) > 0.01 * leg:
         ankle_height = planted
-    return float(skeleton.rest_pose()[0][ankles, 1].mean() - ankle_height)
+    return float(skeleton.rest_pose()[0][ankles, 1].mean() - ankle_height), ground
+
+
+def _ground_level(soles: Doubles) -> float:
+    """The lowest level that a take stands on, or 0 if it ever stands there or never stands.
+
+    `soles` [T, 2] are the heights of soles that face down and are lowest, in leg lengths, and otherwise NaN.
+    """
+    levels = np.sort(soles[~np.isnan(soles)])
+    if len(levels) == 0 or np.abs(levels).min() < -_ON_FLOOR[0]:
+        return 0
+    # A foot passes through any height in a jump, but stays only at the ground's.
+    stays = np.searchsorted(levels, levels + _ANKLE_LEEWAY / 4) - np.arange(len(levels))
+    if not (is_stood_on := stays > len(soles) / 8).any():
+        return 0
+    first = int(is_stood_on.argmax())
+    return float(np.median(levels[first : first + stays[first]]))
