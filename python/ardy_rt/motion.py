@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ardy_rt import formats
 from ardy_rt.checks import StrPath, number
 from ardy_rt.errors import ArdyError
-from ardy_rt.geometry import editing, loops
+from ardy_rt.geometry import editing, loops, root_motion
 from ardy_rt.geometry.conventions import metres_in
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.goals import Goal, Miss, warn_of_misses
@@ -134,8 +134,8 @@ class Motion(Frames):
         return motion
 
     def in_place(self) -> "Motion":
-        """Without its travel, about the origin. A loop keeps its sway, and loses its steady turn too."""
-        return loops.in_place(self)
+        """Without its travel and its turning, about the origin. The hips keep their sway."""
+        return root_motion.in_place(self)
 
     def loop(self, duration: float | None = None) -> "Motion":
         """A loop of the whole cycles in it that last about `duration` seconds, or else of all its frames."""
@@ -159,12 +159,12 @@ class Motion(Frames):
         velocities: bool = False,
         name: str | None = None,
     ) -> None:
-        """Writes .glb, .gltf, .vrm, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
+        """Writes .glb, .gltf, .vrm, .vrma, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
 
         A motion on a rig is added to a copy of the rig's file, if that is of the same kind.
 
         - `rate`: frames a second, if not the motion's own.
-        - `root`: travel stays in the "hips", is dropped ("in-place"), or goes to the glTF node above them ("bone").
+        - `root`: travel and turning stay in the "hips", are dropped ("in-place"), or go to a glTF root "bone".
         - `axes` ("y-up", "z-up", "unity" or "unreal") and `units` ("cm", ...): for .bvh and .npz.
         - `velocities`: adds MuJoCo's qvel to the qpos in the G1 robot's .csv.
         - `name`: of the clip in a glTF file, if not the prompt.

@@ -111,13 +111,17 @@ def character(style="mixamo", *, a_pose=False, twists=None, scale=1.0, matrices=
         "extensionsUsed": ["STUDIO_sheen"],
     }
     human = {side.lower() + VRM_BONES[part]: index[part, side] for part, side in bones if part in VRM_BONES}
-    human |= {"hips": index["hips", ""], "head": index["head", ""]}
+    human |= {part: index[part, ""] for part in ("hips", "spine", "chest", "neck", "head")}
     if vrm == 0:
         listed = [{"bone": bone, "node": node} for bone, node in human.items()]
-        document["extensions"] = {"VRM": {"humanoid": {"humanBones": listed}}}
+        document["extensions"] = {"VRM": {"meta": {}, "humanoid": {"humanBones": listed}}}
     elif vrm == 1:
+        meta = {"licenseUrl": "https://vrm.dev/licenses/1.0/"}
         keyed = {bone: {"node": node} for bone, node in human.items()}
-        document["extensions"] = {"VRMC_vrm": {"humanoid": {"humanBones": keyed}}}
+        document["extensions"] = {
+            "VRMC_vrm": {"specVersion": "1.0", "meta": meta, "humanoid": {"humanBones": keyed}}
+        }
+    document["extensionsUsed"] += document.get("extensions", {})
     return document
 
 
@@ -169,9 +173,14 @@ def node_matrices(path):
         values = read_array(document, binary, animation["samplers"][channel["sampler"]]["output"])
         assert "matrix" not in nodes[channel["target"]["node"]]
         nodes[channel["target"]["node"]][channel["target"]["path"]] = values.astype(float)
+    return world_matrices(document, len(values))
+
+
+def world_matrices(document, frames=1):
+    nodes = document["nodes"]
     world, pending = {}, [(index, np.eye(4)) for index in document["scenes"][0]["nodes"]]
     for index, above in pending:
-        node, local = nodes[index], np.tile(np.eye(4), (len(values), 1, 1))
+        node, local = nodes[index], np.tile(np.eye(4), (frames, 1, 1))
         turn = Rotation.from_quat(node.get("rotation", (0, 0, 0, 1)))
         local[:, :3, :3] = turn.as_matrix() * node.get("scale", 1)
         local[:, :3, 3] = node.get("translation", 0)

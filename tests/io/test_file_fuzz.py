@@ -87,7 +87,7 @@ def test_any_tree_with_any_names_comes_back(tmp_path, seed):
     axes, units = draw.choice(["y", "z"]), draw.choice(["m", "cm", "in"])
 
     motion.save(tmp_path / "a.glb")
-    found = [np.stack([play_glb(tmp_path / "a.glb")[name] for name in names], axis=1)]
+    found = [np.stack([play_glb(tmp_path / "a.glb")[name][:frames] for name in names], axis=1)]
     for name, given in [("a.npz", {}), ("a.bvh", {"up": axes, "units": units})]:
         motion.save(tmp_path / name, axes=f"{axes}-up", units=units)
         loaded = Motion.load(tmp_path / name, **given)

@@ -89,7 +89,7 @@ def test_keys_are_in_seconds_and_quaternions_never_change_sign(tmp_path):
     player = Player(flailing(fps=25), tmp_path)
     assert player.animation["name"] == "flail"
     for sampler in player.animation["samplers"]:
-        np.testing.assert_allclose(player.array(sampler["input"])[:, 0], np.arange(40) / 25, atol=1e-6)
+        np.testing.assert_allclose(player.array(sampler["input"])[:, 0], np.arange(41) / 25, atol=1e-6)
         if (values := player.array(sampler["output"])).shape[1] == 4:
             assert np.sum(values[1:] * values[:-1], axis=1).min() > 0.9
 

@@ -77,7 +77,7 @@ def test_saved_characters_have_their_hands_keyed(model, shared_data, tmp_path, n
     motion = model.generate(PROMPTS, 4, seed=0, rig=rig)
     motion.save(tmp_path / "out.glb")
     places = play_glb(tmp_path / "out.glb")
-    positions = np.stack([places[joint] for joint in rig.skeleton.names], axis=1)
+    positions = np.stack([places[joint][: len(motion)] for joint in rig.skeleton.names], axis=1)
     assert_relaxed_then_fists_then_one_open(openness(rig.skeleton, positions))
     np.testing.assert_allclose(
         openness(rig.skeleton, motion.mirror().positions),

@@ -1,6 +1,7 @@
 """Where commands write their files."""
 
 import os
+import warnings
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,7 @@ from ardy_rt.cli.overwriting import check_output
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io.export import Export
+from ardy_rt.io.extensions import VRMA
 from ardy_rt.motion import Motion
 from ardy_rt.rigs.rig import Rig
 
@@ -28,8 +30,14 @@ def make_folder(folder: Path) -> None:
 def save(motion: Motion, path: Path, export: Export) -> str:
     """Returns a line that says what was written."""
     formats.write(motion, motion.rig, path, export)
-    frames = export.frames_saved(len(motion), motion.fps, motion.is_loop)
-    seconds = (frames - motion.is_loop) / (export.rate or motion.fps)
+    fps = export.timed(motion, path.suffix.lower()).fps
+    frames = export.frames_saved(len(motion), fps, motion.is_loop)
+    seconds = (frames - motion.is_loop) / (export.rate or fps)
+    if path.suffix.lower() == ".vrm":
+        warnings.warn(
+            f"VRM players, such as three-vrm, ignore the animation in a .vrm: for them, save it as {VRMA}",
+            stacklevel=1,
+        )
     return f"wrote {path}: {'a loop of ' * motion.is_loop}{seconds:g} s, {frames} frames"
 
 
@@ -37,7 +45,7 @@ class Outputs:
     """A name with an extension is used as it is. Any other is laid out as NVIDIA's script does.
 
     That is NAME.npz, or NAME/NAME_00.npz and so on for several samples; under outputs/ if it names no folder; and
-    with a .csv beside each for the G1 robot. A `rig` gives its own extension in place of .npz.
+    with a .csv beside each for the G1 robot. A `rig` gives its own extension in place of .npz, and a VRM .vrma.
     """
 
     def __init__(
@@ -57,9 +65,10 @@ class Outputs:
         self._export, self._rig, self._overwrite, self._inputs = export, rig, overwrite, inputs
         if self._laid_out:
             folder = Path("outputs") if name == path.name else path.parent
-            path = (folder / path.name if samples > 1 else folder) / (
-                path.name + (rig.path.suffix if rig else ".npz")
-            )
+            suffix = rig.path.suffix if rig else ".npz"
+            if suffix.lower() == ".vrm" and export.root != "bone":
+                suffix = VRMA
+            path = (folder / path.name if samples > 1 else folder) / (path.name + suffix)
         self._paths = (
             [path]
             if samples == 1

@@ -12,7 +12,7 @@ from pathlib import Path
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.io.atomic import check_target
-from ardy_rt.io.extensions import GLTF
+from ardy_rt.io.extensions import GLTF, VRMA
 from ardy_rt.models.folder import MANIFEST
 from ardy_rt.models.released.config import CONFIG
 from ardy_rt.rigs.rig import Rig
@@ -59,7 +59,7 @@ def _is_same(output: Path, other: StrPath | None) -> bool:
 def _loss(path: Path, rig: Rig | None) -> str | None:
     if any(map(path.match, _MODEL_FILES)):
         return "part of a model"
-    if (suffix := path.suffix.lower()) not in (*GLTF, ".bvh", ".npz"):
+    if (suffix := path.suffix.lower()) not in (*GLTF, VRMA, ".bvh", ".npz"):
         return None
     with suppress(ArdyError, OSError, zipfile.BadZipFile):
         if {".bvh": _is_our_bvh, ".npz": _is_our_npz}.get(suffix, _is_our_gltf)(path, rig):

@@ -10,10 +10,10 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.io.atomic import atomic_write, check_target
 from ardy_rt.io.export import Export
-from ardy_rt.io.extensions import GLTF, extension_of, reading
+from ardy_rt.io.extensions import GLTF, VRMA, extension_of, reading
 from ardy_rt.rigs.rig import Rig
 
-WRITABLE = (".glb", ".bvh", ".npz", ".gif", ".csv", ".gltf", ".vrm")
+WRITABLE = (".glb", ".bvh", ".npz", ".gif", ".csv", ".gltf", ".vrm", VRMA)
 READABLE = (".bvh", ".npz")
 # Modules with a function `write(motion, file, export)`.
 _WRITERS = {".bvh": "io.bvh", ".npz": "io.npz", ".csv": "io.csv", ".gif": "preview.gif"}
@@ -43,12 +43,18 @@ def write(motion: Frames, rig: Rig | None, path: StrPath, export: Export) -> Non
 def _write(motion: Frames, rig: Rig | None, extension: str, file: BinaryIO, export: Export) -> None:
     """A motion goes into a copy of its rig's file, if that is of the same kind."""
     own = rig and rig.contents
+    if extension == VRMA:
+        from ardy_rt.rigs.vrma import animation_file
+
+        return animation_file(motion, getattr(own, "human_bones", {}), export).write_glb(file)
     if extension in GLTF:
         from ardy_rt.preview.glb import animated_mannequin
         from ardy_rt.rigs.gltf_rig import GltfRig
 
-        animated = own.animated if isinstance(own, GltfRig) else animated_mannequin
-        gltf = animated(motion, export)
+        if isinstance(own, GltfRig):
+            gltf = own.animated(motion, export, as_vrm=extension == ".vrm")
+        else:
+            gltf = animated_mannequin(motion, export)
         return gltf.write_gltf(file) if extension == ".gltf" else gltf.write_glb(file)
     if own and extension == ".bvh" and not export.converts:
         from ardy_rt.rigs.bvh_rig import BvhRig

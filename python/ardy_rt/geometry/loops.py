@@ -38,12 +38,7 @@ def steady_travel(loop: Frames) -> tuple[Doubles, Doubles]:
 
 
 def in_place(loop: Edited) -> Edited:
-    """About the origin, as on a treadmill: planted feet go back at the loop's steady speed.
-
-    Frames that are no loop have no steady speed, so their hips stay right over the origin.
-    """
-    if not loop.is_loop:
-        return moved(loop, -loop.root_positions[:, ::2], 0)
+    """About the origin, as on a treadmill: planted feet go back at the loop's steady speed."""
     shifts, turns = steady_travel(loop)
     still = moved(moved(loop, -shifts, 0), (0, 0), -turns)
     return moved(still, -still.root_positions[:-1, ::2].mean(axis=0, dtype=float), 0)

@@ -33,3 +33,11 @@ def linear(values: NDArray[np.floating], places: NDArray[np.floating]) -> Double
 def spherical(rotations: NDArray[np.floating], places: NDArray[np.floating]) -> Doubles:
     """The same for quaternions [T, ..., 4]."""
     return quaternions.slerp(*_neighbours(rotations, places))
+
+
+def smoothed(values: Doubles, sigma: float) -> Doubles:
+    """A Gaussian blur of `values` [T, N], `sigma` frames wide. Odd reflection keeps the speed at both ends."""
+    reach = math.ceil(3 * sigma)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    padded = np.pad(values, ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
+    return np.stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T], axis=1)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from ardy_rt.checks import number
 from ardy_rt.errors import ArdyError
-from ardy_rt.geometry import loops, resampling
+from ardy_rt.geometry import resampling, root_motion
 from ardy_rt.geometry.axes import Axes
 from ardy_rt.geometry.frames import Frames
-from ardy_rt.io.extensions import GLTF
+from ardy_rt.io.extensions import GLTF, VRMA
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit, check_memory
 
 ROOTS = ("hips", "in-place", "bone")
+ENGINE_RATE = 30  # Unreal skips a glTF animation that ends between two such frames
 _FASTEST_RATE = 10_000
 _BYTES_TO_SAVE = 200  # of memory for each joint in each frame, in the most demanding format
 
@@ -45,8 +46,8 @@ class Export:
             raise ArdyError(f"root must be one of {', '.join(ROOTS)}, not {self.root!r:.40}")
         if self.root == "bone" and extension not in GLTF:
             raise ArdyError(f"root motion on a bone of its own is for {', '.join(GLTF)}, not {extension}")
-        if self.name is not None and extension not in GLTF:
-            raise ArdyError(f"a clip has a name only in {', '.join(GLTF)}, not in {extension}")
+        if self.name is not None and extension not in (*GLTF, VRMA):
+            raise ArdyError(f"a clip has a name only in {', '.join((*GLTF, VRMA))}, not in {extension}")
         if self.name is not None and not (
             isinstance(self.name, str) and self.name.strip() and self.name.isprintable()
         ):
@@ -69,10 +70,15 @@ class Export:
         check_limit(subject, saved / rate, "seconds", LONGEST_DURATION)
         check_memory(subject, saved * joints * _BYTES_TO_SAVE + more_bytes)
 
+    def timed(self, motion: Frames, extension: str) -> Frames:
+        """A loop cannot hold its last pose, so in glTF it is retimed to end on one of the engines' frames."""
+        if extension in (*GLTF, VRMA) and (self.rate or 0) % ENGINE_RATE == 0:
+            motion = motion.retimed_for(ENGINE_RATE)
+        return motion if self.rate is None else motion.retimed_for(self.rate)
+
     def prepare(self, motion: Frames, extension: str) -> Frames:
         if self.root == "in-place":
-            motion = loops.in_place(motion)
-        if self.rate is not None:
-            # The robot's rows are interpolated in its hinges' angles instead.
-            motion = motion.retimed_for(self.rate) if extension == ".csv" else motion.resampled(self.rate)
-        return motion
+            motion = root_motion.in_place(motion)
+        motion = self.timed(motion, extension)
+        # The robot's rows are interpolated in its hinges' angles instead.
+        return motion if self.rate is None or extension == ".csv" else motion.resampled(self.rate)

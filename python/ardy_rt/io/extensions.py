@@ -10,6 +10,7 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.limits import check_file_size
 
 GLTF = (".glb", ".gltf", ".vrm")
+VRMA = ".vrma"  # glTF too, but it holds no character
 
 
 @contextmanager

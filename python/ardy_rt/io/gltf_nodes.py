@@ -1,16 +1,32 @@
 """The node tree of a glTF document, checked before it is trusted."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ardy_rt.checks import numbers
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
+from ardy_rt.geometry.anatomy import children_of
 from ardy_rt.geometry.quaternions import Doubles
+from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io.gltf_file import Json
 from ardy_rt.limits import MOST_JOINTS, check_limit
 
 _LARGEST_NUMBER = 1e9
+
+Placement = tuple[Doubles, Doubles]  # a translation and a rotation
+
+
+def joint_nodes(skeleton: Skeleton) -> list[Json]:
+    """A node for each joint of a skeleton that has the world's axes."""
+    nodes: list[Json] = []
+    for joint, name in enumerate(skeleton.names):
+        nodes.append({"name": name, "translation": skeleton.offsets[joint].tolist()})
+        if children := children_of(skeleton, joint):
+            nodes[-1]["children"] = children
+    return nodes
 
 
 def as_matrices(places: ArrayLike, turns: ArrayLike, scales: ArrayLike = (1, 1, 1)) -> Doubles:
@@ -22,7 +38,11 @@ def as_matrices(places: ArrayLike, turns: ArrayLike, scales: ArrayLike = (1, 1, 
 
 
 class Nodes:
-    def __init__(self, document: Json) -> None:
+    """A `pose` gives some nodes other local placements than the document does."""
+
+    def __init__(self, document: Json, pose: Mapping[int, Placement] | None = None) -> None:
+        self.pose = pose or {}
+        self._stored: dict[int, tuple[Doubles, Doubles, Doubles]] = {}
         self._nodes: list[Json] = document.get("nodes", [])
         self.parents = [-1] * len(self._nodes)
         for node, described in enumerate(self._nodes):
@@ -83,13 +103,27 @@ class Nodes:
 
     def local(self, node: int) -> tuple[Doubles, Doubles, Doubles]:
         """The node's translation [3], rotation [4] and scale [3]."""
+        place, turn, scale = self.stored(node)
+        return *self.pose.get(node, (place, turn)), scale
+
+    def stored(self, node: int) -> tuple[Doubles, Doubles, Doubles]:
+        """The same, whatever the `pose`."""
+        if node not in self._stored:
+            self._stored[node] = self._read(node)
+        return self._stored[node]
+
+    def turn_in_scale(self, node: int) -> Doubles:
+        """A scale such as (-1, 1, -1) is a half turn. `local` counts it in the rotation, and a key must not."""
+        scale = self._field(node, "scale", [1, 1, 1])
+        return np.append(scale > 0, 0.0) if (scale < 0).sum() == 2 and scale.all() else quaternions.IDENTITY
+
+    def _read(self, node: int) -> tuple[Doubles, Doubles, Doubles]:
         if "matrix" not in self._nodes[node]:
             rotation = quaternions.normalised(self._field(node, "rotation", [0, 0, 0, 1]))
-            return (
-                self._field(node, "translation", [0, 0, 0]),
-                rotation,
-                self._field(node, "scale", [1, 1, 1]),
-            )
+            scale = self._field(node, "scale", [1, 1, 1])
+            if scale.min() < 0 < scale.prod():
+                rotation, scale = quaternions.multiply(rotation, self.turn_in_scale(node)), np.abs(scale)
+            return self._field(node, "translation", [0, 0, 0]), rotation, scale
         matrix = self._field(node, "matrix", [0] * 16).reshape(4, 4).T
         scale = np.copysign(np.linalg.norm(matrix[:3, :3], axis=0), np.linalg.det(matrix[:3, :3]))
         return matrix[:3, 3], quaternions.from_matrix(matrix[:3, :3] / np.where(scale, scale, 1)), scale

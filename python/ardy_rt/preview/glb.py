@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ardy_rt.geometry.anatomy import children_of, rest_positions
+from ardy_rt.geometry.anatomy import rest_positions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io.export import Export
 from ardy_rt.io.gltf_animation import add_animation
 from ardy_rt.io.gltf_file import SIGNATURE, GltfFile, Json
+from ardy_rt.io.gltf_nodes import joint_nodes
 from ardy_rt.preview.mannequin import COLOURS, Shape, build_mannequin
 from ardy_rt.preview.mesh import build_mesh
 
@@ -34,21 +35,12 @@ def _mannequin(skeleton: Skeleton) -> GltfFile:
     gltf.document |= {
         "scene": 0,
         "scenes": [{"nodes": [0, len(skeleton)]}],
-        "nodes": [*_joint_nodes(skeleton), {"name": "Mannequin", "mesh": 0, "skin": 0}],
+        "nodes": [*joint_nodes(skeleton), {"name": "Mannequin", "mesh": 0, "skin": 0}],
         "meshes": [{"name": "Mannequin", "primitives": primitives}],
         "materials": [_material(colour) for colour in colours],
         "skins": [skin],
     }
     return gltf
-
-
-def _joint_nodes(skeleton: Skeleton) -> list[Json]:
-    nodes: list[Json] = []
-    for joint, name in enumerate(skeleton.names):
-        nodes.append({"name": name, "translation": skeleton.offsets[joint].tolist()})
-        if children := children_of(skeleton, joint):
-            nodes[-1]["children"] = children
-    return nodes
 
 
 def _primitive(shapes: list[Shape], gltf: GltfFile) -> Json:

@@ -10,6 +10,7 @@ from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.anatomy import rest_positions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
+from ardy_rt.geometry.resampling import smoothed
 from ardy_rt.preview.mannequin import COLOURS, build_mannequin
 
 Colour = tuple[int, int, int]
@@ -69,7 +70,7 @@ class Renderer:
         headroom = max(self._height, float(motion.positions[..., 1].max()) + 0.14 * self._height)
         self._distance = _CAMERA_DISTANCE * headroom
         self._focal = 0.72 * min(self._canvas[1], 1.2 * self._canvas[0]) * _CAMERA_DISTANCE
-        self._targets = _smoothed(
+        self._targets = smoothed(
             motion.root_positions.astype(np.float64), _CAMERA_SMOOTHING_SECONDS * motion.fps
         )
         self._targets[:, 1] = 0.53 * headroom
@@ -176,14 +177,6 @@ def _mix(start: Colour, end: Colour, share: float) -> Colour:
 
 def _floor_colours() -> list[Colour]:
     return [_mix(_SKY, _TILE, step / _FADE_STEPS) for step in range(_FADE_STEPS + 1)]
-
-
-def _smoothed(points: Doubles, sigma: float) -> Doubles:
-    """A Gaussian blur over time, `sigma` frames wide. Odd reflection keeps the speed at both ends."""
-    reach = math.ceil(3 * sigma)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    padded = np.pad(points, ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
-    return np.stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T], axis=1)
 
 
 def _caption_mask(text: str, size: tuple[int, int]) -> Image.Image:

@@ -1,6 +1,8 @@
 """The humanoid in a skinned glTF or VRM file."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,15 +10,18 @@ import numpy as np
 
 from ardy_rt._core import match_joints
 from ardy_rt.errors import ArdyError
-from ardy_rt.geometry import quaternions
+from ardy_rt.geometry import editing, quaternions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Skeleton, subtree
 from ardy_rt.io.export import Export
+from ardy_rt.io.gltf_accessors import item
 from ardy_rt.io.gltf_animation import add_animation
 from ardy_rt.io.gltf_file import GltfFile, Json, read_gltf
-from ardy_rt.io.gltf_nodes import Nodes
+from ardy_rt.io.gltf_nodes import Nodes, Placement
+from ardy_rt.io.vrm import faces_backward, human_bones
 from ardy_rt.rigs import stance
+from ardy_rt.rigs.bind_pose import bind_pose, lopsidedness
 from ardy_rt.rigs.mapping import SIDES
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.rigify import rejoined
@@ -39,26 +44,60 @@ _VRM_PARTS = {"head": "Head"} | {
 
 @dataclass(frozen=True)
 class GltfRig:
-    """Joint i of `skeleton`, which starts at the hips, is node `nodes[i]` of `file`."""
+    """Joint i of `skeleton`, which starts at the hips, is node `nodes[i]` of `file`. `tree` is in the rest pose."""
 
     skeleton: Skeleton
     file: GltfFile
+    tree: Nodes
     nodes: list[int]
-    is_vrm: bool
+
+    @property
+    def is_vrm(self) -> bool:
+        return bool(human_bones(self.file.document))
+
+    @property
+    def human_bones(self) -> dict[str, int]:
+        """The joint of each bone that a VRM declares."""
+        declared = human_bones(self.file.document).items()
+        return (
+            {"hips": 0} | {bone: self.nodes.index(n) for bone, n in declared if n in self.nodes}
+            if declared
+            else {}
+        )
 
     def skin(self) -> Skin:
         """Raises ArdyError if it has no mesh, or one that is compressed or damaged."""
-        return read_skin(self.file, Nodes(self.file.document), self.nodes, self.skeleton, self.is_vrm)
+        return read_skin(self.file, self.tree, self.nodes, self.skeleton, self.is_vrm)
 
-    def animated(self, motion: Frames, export: Export) -> GltfFile:
-        """A copy of the file, with `motion` added."""
+    def animated(self, motion: Frames, export: Export, as_vrm: bool = False) -> GltfFile:
+        """A copy of the file, with `motion` added. Heading 0 faces +Z, or `as_vrm` the way that its version says."""
         # What stays at rest, such as hair, gets no keys, which leaves it to the engine's other layers.
         from_rest = quaternions.multiply(quaternions.inverse(self.skeleton.rest_rotations), motion.rotations)
         at_rest = np.abs(from_rest[..., :3]).max(axis=(0, 2)) < 1e-5
         keyed = sorted({*joints_of(self.skeleton).driven(), *np.flatnonzero(~at_rest).tolist()})
+        facing = math.pi if as_vrm and faces_backward(self.file.document) else 0
+        if facing:
+            motion = editing.moved(motion, (0, 0), facing)
         gltf = self.file.copy()
-        add_animation(gltf, motion, self.nodes, keyed, export)
+        add_animation(gltf, motion, self.nodes, keyed, export, self.tree.pose, self._grounded(facing))
         return gltf
+
+    def _grounded(self, facing: float) -> dict[int, Placement]:
+        """The topmost nodes that would leave vertices behind, as they stand beside the skeleton at rest."""
+        try:
+            nodes = set(self.skin().ground_nodes())
+        except ArdyError:
+            return {}
+        _, rigid = self.tree.matrices([*nodes, self.nodes[0]])
+        hips = quaternions.multiply(
+            quaternions.from_euler("y", np.array([facing])), self.skeleton.rest_rotations[0]
+        )
+        turn = quaternions.to_matrices(hips) @ rigid[self.nodes[0]][:3, :3].T
+        return {
+            node: (turn @ rigid[node][:3, 3], quaternions.from_matrix(turn @ rigid[node][:3, :3]))
+            for node in sorted(nodes)
+            if nodes.isdisjoint(self.tree.with_ancestors([self.tree.parents[node]]))
+        }
 
 
 def read_gltf_rig(path: Path, mapping: Mapping[str, str]) -> GltfRig:
@@ -67,15 +106,39 @@ def read_gltf_rig(path: Path, mapping: Mapping[str, str]) -> GltfRig:
 
 def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
     tree = Nodes(file.document)
-    skinned = [
-        node
-        for skin in file.document.get("skins", [])
-        for node in tree.indices("a skin's joints", skin.get("joints"))
-    ]
-    if not skinned:
-        raise ArdyError("it has no skin; export the character with its armature")
-    declared = _vrm_bones(file.document)
-    nodes = tree.with_ancestors([*skinned, *tree.indices("VRM's human bones", list(declared.values()))])
+    skins = _worn_skins(file, tree)
+    # A VRM's nodes hold its T-pose, by that format's rule.
+    if skins and not human_bones(file.document):
+        with suppress(ArdyError):
+            if pose := bind_pose(file, tree, skins):
+                bound = _rig_in(file, Nodes(file.document, pose), skins, mapping)
+                # Some meshes are bound as they were scanned, and only the nodes stand square.
+                with suppress(ArdyError):
+                    own = _rig_in(file, tree, skins, mapping)
+                    if lopsidedness(bound.skeleton) > 2 * lopsidedness(own.skeleton) + 0.01:
+                        return own
+                return bound
+    return _rig_in(file, tree, skins, mapping)
+
+
+def _worn_skins(file: GltfFile, tree: Nodes) -> list[Json]:
+    """All but spare armatures, which share no joint with a skin that a mesh in the scene uses."""
+    skins, nodes = file.document.get("skins", []), file.document.get("nodes", [])
+    for skin in skins:
+        tree.indices("a skin's joints", skin.get("joints"))
+    worn = [item(file, "skins", nodes[node]["skin"]) for node in tree.shown() if "skin" in nodes[node]]
+    used = {joint for skin in worn for joint in skin["joints"]}
+    return [skin for skin in skins if skin["joints"] and not (used and used.isdisjoint(skin["joints"]))]
+
+
+def _rig_in(file: GltfFile, tree: Nodes, skins: list[Json], mapping: Mapping[str, str]) -> GltfRig:
+    bones = human_bones(file.document)
+    declared = {part: bones[bone] for bone, part in _VRM_PARTS.items() if bone in bones}
+    joint_nodes = [node for skin in skins for node in skin["joints"]]
+    joint_nodes += tree.indices("VRM's human bones", list(bones.values()))
+    # Without a skin, meshes hang from the bones, and any node may be one.
+    if not (nodes := tree.with_ancestors(joint_nodes or tree.shown())):
+        raise ArdyError("it has no nodes; export the character with its armature")
     place = {node: index for index, node in enumerate(nodes)}
     names = _distinct_names(tree, nodes)
     mapping = {**{part: names[place[node]] for part, node in declared.items()}, **mapping}
@@ -93,7 +156,7 @@ def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
     offsets, rotations = _rest_pose(tree, nodes, parents)
     mapping = {part: name for part, name in mapping.items() if name in names}
     skeleton = Skeleton(names, parents, offsets, rest_rotations=rotations, mapping=mapping)
-    return GltfRig(_upright(skeleton), file, nodes, bool(declared))
+    return GltfRig(_upright(skeleton), file, tree, nodes)
 
 
 def _only(
@@ -152,20 +215,3 @@ def _distinct_names(tree: Nodes, nodes: list[int]) -> list[str]:
             name += f"_{node}"
         names[name] = None
     return list(names)
-
-
-def _vrm_bones(document: Json) -> dict[str, int]:
-    """The nodes that VRM 1.0 or 0.x declares for the parts of a mapping; empty for plain glTF."""
-    try:
-        extensions = document.get("extensions", {})
-        if "VRMC_vrm" in extensions:
-            bones = extensions["VRMC_vrm"]["humanoid"]["humanBones"]
-        elif "VRM" in extensions:
-            bones = {bone["bone"]: bone for bone in extensions["VRM"]["humanoid"]["humanBones"]}
-        else:
-            return {}
-        nodes = {part: bones[bone]["node"] for bone, part in _VRM_PARTS.items() if bone in bones}
-    except (KeyError, TypeError) as error:
-        raise ArdyError("its VRM extension has no usable humanoid.humanBones") from error
-    # VRM 0.x exporters mark a missing bone with -1.
-    return {part: node for part, node in nodes.items() if node != -1}

@@ -10,11 +10,12 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
+from ardy_rt.geometry.root_motion import ground_poses
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io.gltf_accessors import item
 from ardy_rt.io.gltf_file import GltfFile
 from ardy_rt.io.gltf_meshes import Indices, Primitive, inverse_binds, read_primitives
-from ardy_rt.io.gltf_nodes import Nodes, as_matrices
+from ardy_rt.io.gltf_nodes import Nodes, Placement, as_matrices
 from ardy_rt.limits import check_limit
 
 _MOST_VERTICES = 20_000_000
@@ -56,15 +57,14 @@ class Skin:
         bones = np.concatenate([first + each.bones[each.weights > 0] for each, first in self._parts()])
         return sorted({*self.nodes[bones[self.joints[bones] < 0]].tolist()})
 
-    def vertices(self, root: ArrayLike, rotations: ArrayLike, ground: Doubles | None = None) -> Floats:
+    def vertices(self, root: ArrayLike, rotations: ArrayLike, ground: Placement | None = None) -> Floats:
         """World positions [V, 3], for the hips' position [3] and local `rotations` [J, 4].
 
-        The `ground` [4, 4] is by default under the hips, and not turned.
+        The `ground` has a position and a rotation too. By default it is under the hips, and not turned.
         """
         (places,), (turns,) = self.skeleton.forward_kinematics(np.array([root]), np.array([rotations]))
-        if ground is None:
-            ground = as_matrices((places[0] - self.skeleton.offsets[0]) * (1, 0, 1), quaternions.IDENTITY)
-        bones = np.vstack([as_matrices(places, turns), [ground]])[self.joints] @ self.binds
+        ground = ground or ((places[0] - self.skeleton.offsets[0]) * (1, 0, 1), quaternions.IDENTITY)
+        bones = np.vstack([as_matrices(places, turns), [as_matrices(*ground)]])[self.joints] @ self.binds
         rows = bones[:, :3].reshape(-1, 12).astype(np.float32)
         moved = []
         for each, first in self._parts():
@@ -76,7 +76,10 @@ class Skin:
         return self.vertices(self.skeleton.offsets[0], self.skeleton.rest_rotations)
 
     def at(self, motion: Frames, frame: int) -> Floats:
-        return self.vertices(motion.root_positions[frame], motion.rotations[frame])
+        travel, steering = ground_poses(motion)
+        return self.vertices(
+            motion.root_positions[frame], motion.rotations[frame], (travel[frame], steering[frame])
+        )
 
     def _parts(self) -> Iterator[tuple[Primitive, int]]:
         return zip(self.primitives, self.first_bones, strict=True)
