@@ -27,7 +27,7 @@ def skinned_vertices(path, frame):
     return np.vstack(vertices)
 
 
-def dressed(path, document, joints=None, space=None):
+def dressed(path, document, joints=None, space=None, size=0.02):
     """Writes the character with a tetrahedron on each of its skin's joints, bound where the nodes now are.
 
     `joints` replace the skin's, and the matrix `space` takes the stored vertices to the world.
@@ -35,7 +35,7 @@ def dressed(path, document, joints=None, space=None):
     skin, space = document["skins"][0], np.eye(4) if space is None else space
     joints = skin["joints"] = joints or skin["joints"]
     world = np.array([each[0] for each in map(world_matrices(document).get, joints)])
-    points = (world[:, None, :3, 3] + 0.02 * TETRAHEDRON).reshape(-1, 3)
+    points = (world[:, None, :3, 3] + size * TETRAHEDRON).reshape(-1, 3)
     gltf, first_slot = GltfFile(document, bytearray()), np.eye(4)[0]
     attributes = {
         "POSITION": gltf.add_accessor((points - space[:3, 3]) @ np.linalg.inv(space[:3, :3]).T, bounds=True),

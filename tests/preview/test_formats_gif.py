@@ -1,3 +1,4 @@
+import io
 import weakref
 
 import numpy as np
@@ -5,8 +6,14 @@ import pytest
 from PIL import GifImagePlugin, Image, ImageSequence
 from scipy.spatial.transform import Rotation
 
+from ardy_rt import Rig
+from ardy_rt.io.gltf_file import read_gltf
+from ardy_rt.preview import raster
+from ardy_rt.preview.contact_sheet import contact_sheet
 from ardy_rt.preview.renderer import Renderer
+from sample_meshes import dressed, rewritten
 from sample_motions import CRANE, LONE_JOINT, flailing, gliding
+from sample_rigs import character
 
 STRAIGHT = [(0, 0.97, 0.1 * frame) for frame in range(200)]
 
@@ -95,3 +102,64 @@ def test_any_skeleton_is_drawn_at_any_size(skeleton):
     image = render_frame(flailing(skeleton, text=""), -1, size=(150, 200))
     assert (image.size, image.mode) == ((150, 200), "RGB")
     assert np.asarray(image).min() < 160
+
+
+def painted(path, material, image=None):
+    """A character with tetrahedra on its joints, and one material."""
+    gltf = read_gltf(dressed(path, character(), size=0.08))
+    (primitive,) = gltf.document["meshes"][0]["primitives"]
+    gltf.document["materials"], primitive["material"] = [material], 0
+    if image:
+        image.save(data := io.BytesIO(), "PNG")
+        gltf.document |= {
+            "textures": [{"source": 0}],
+            "images": [{"bufferView": gltf.add_view(data.getvalue())}],
+        }
+    return Rig.load(rewritten(path, gltf))
+
+
+def magenta(image):
+    red, green, blue = np.asarray(image.convert("RGB"), dtype=int).transpose(2, 0, 1)
+    return np.minimum(red, blue) - green > 60
+
+
+@pytest.mark.parametrize(
+    ("surface", "alpha_mode", "is_shown"),
+    [
+        ({"baseColorFactor": [1, 0, 1, 1]}, "OPAQUE", True),
+        ({"baseColorTexture": {"index": 0}}, "OPAQUE", True),
+        ({"baseColorTexture": {"index": 0}}, "MASK", False),
+    ],
+)
+def test_a_motion_on_a_rig_shows_that_character_in_its_own_colours(tmp_path, surface, alpha_mode, is_shown):
+    material = {"pbrMetallicRoughness": surface, "alphaMode": alpha_mode}
+    rig = painted(tmp_path / "hero.glb", material, Image.new("RGBA", (2, 2), (255, 0, 255, 0)))
+    motion = gliding(STRAIGHT[:3]).retarget(rig)
+    motion.save(tmp_path / "clip.gif", rate=10, root="in-place")
+    with Image.open(tmp_path / "clip.gif") as gif:
+        assert (magenta(gif).sum() > 500) == is_shown
+        assert not masks(gif)["left"].any()
+    assert magenta(contact_sheet({"hero": motion}, frames=1)).any() == is_shown
+
+
+def test_a_real_character_keeps_its_colours_in_the_gifs_palette(tmp_path, shared_data):
+    motion = flailing(frames=2).retarget(Rig.load(shared_data / "rigs/kenney.glb"))
+    motion.save(tmp_path / "clip.gif")
+    with Image.open(tmp_path / "clip.gif") as gif:
+        error = np.abs(np.asarray(gif.convert("RGB"), int) - np.asarray(render_frame(motion, 0)))
+    assert np.mean(error.max(axis=-1) > 32) < 1e-3
+
+
+def test_a_character_that_cannot_be_drawn_gives_way_to_the_mannequin(tmp_path):
+    rig = painted(tmp_path / "hero.glb", {"pbrMetallicRoughness": 1})
+    with pytest.warns(UserWarning, match="shows the mannequin in place of the rig: a material is damaged"):
+        assert masks(render_frame(gliding(STRAIGHT[:1]).retarget(rig), 0))["left"].any()
+
+
+def test_triangles_that_tile_a_square_cover_each_of_its_pixels_once():
+    centre, corners = (4.5, 3.2), np.array([(-3, 1), (8, 1), (8, 7), (-3, 7)], float)
+    fan = np.array([[centre, corners[side - 1], corners[side]] for side in range(4)])
+    ((faces, x, y),) = raster.covered(fan, (10, 10))
+    assert sorted(zip(x, y, strict=True)) == [(column, row) for column in range(8) for row in range(1, 7)]
+    found = np.einsum("nk,nkd->nd", raster.shares(fan[faces], x, y), fan[faces])
+    np.testing.assert_allclose(found, np.column_stack([x, y]) + 0.5, atol=1e-9)

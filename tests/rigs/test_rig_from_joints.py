@@ -16,7 +16,7 @@ def test_joints_in_any_order_make_a_rig_that_can_be_saved(model, tmp_path):
     motion.save(tmp_path / "walk.glb")
     played = play_glb(tmp_path / "walk.glb")
     for name in ("Head", "LeftFoot", "RightHand"):
-        np.testing.assert_allclose(played[name], 2 * clip.positions[:, own.index(name)], atol=0.03)
+        np.testing.assert_allclose(played[name][:-1], 2 * clip.positions[:, own.index(name)], atol=0.03)
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""The mannequin, which shows a motion that has no rig: as a mesh, a glTF file or pictures."""
+"""Pictures of a motion, and the mannequin that shows one without a rig."""

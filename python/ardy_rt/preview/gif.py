@@ -8,7 +8,7 @@ from PIL import GifImagePlugin, Image
 
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.io.export import Export
-from ardy_rt.preview.renderer import Renderer, palette_colours
+from ardy_rt.preview.renderer import Renderer
 
 # Browsers slow down delays under 20 ms, and a preview gains little from more than this.
 _MAX_FPS = 30
@@ -20,7 +20,7 @@ def write(motion: Frames, file: BinaryIO, _export: Export) -> None:
     # Delays are whole hundredths of a second. Rounding the clock, not each delay, keeps the speed true.
     delays = np.diff(np.rint(np.array([*frames, len(motion)]) / motion.fps * 100)).clip(2, 0xFFFF)
     palette = Image.new("P", (1, 1))
-    palette.putpalette([channel for colour in palette_colours() for channel in colour])
+    palette.putpalette([channel for colour in renderer.palette() for channel in colour])
 
     # Image.save would hold every frame until the end.
     for index, (frame, delay) in enumerate(zip([*frames[:-1], len(motion) - 1], delays, strict=True)):
