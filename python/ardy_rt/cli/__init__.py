@@ -13,8 +13,6 @@ from importlib import import_module
 from types import FrameType
 from typing import Any, NoReturn
 
-from tqdm import tqdm
-
 from ardy_rt.errors import ArdyError
 
 _COMMANDS = {
@@ -42,6 +40,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    from tqdm import tqdm
+
     # Unlike print, this first clears any progress bar from the line.
     tqdm.write(f"ardy-rt: warning: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
@@ -83,11 +83,14 @@ def _tidy_termination() -> Iterator[None]:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="ardy-rt", description="Real-time human motion from text and constraints.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    argv = sys.argv[1:] if argv is None else argv
     for name, summary in _COMMANDS.items():
-        module = import_module(f"{__name__}.{name}")
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        command = commands.add_parser(name, help=summary)
+        if name in argv:  # Importing the others would only delay it.
+            module = import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
     try:
         with _tidy_termination(), warnings.catch_warnings():

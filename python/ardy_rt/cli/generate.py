@@ -4,14 +4,13 @@ import argparse
 import secrets
 import warnings
 
-from tqdm import tqdm
-
 from ardy_rt import formats
 from ardy_rt.checks import integer
 from ardy_rt.cli.export_arguments import add_export_arguments, export_from
 from ardy_rt.cli.model_arguments import add_model_arguments, load_model
 from ardy_rt.cli.outputs import Outputs
 from ardy_rt.cli.overwriting import add_overwrite_argument
+from ardy_rt.cli.progress import progress_bar
 from ardy_rt.cli.rig_arguments import add_rig_arguments, load_rig, wants_rig
 from ardy_rt.cli.world_arguments import add_world_arguments, load_terrain
 from ardy_rt.constraint_file import AtFrames, files_of, load_constraints
@@ -194,12 +193,7 @@ def run(arguments: argparse.Namespace) -> None:
     outputs.check_motions(model.skeleton, frames, model.fps)
     constraints = _constraints(arguments, model)
     seed = secrets.randbelow(1_000_000) if arguments.seed is None else arguments.seed
-    with tqdm(desc="generating", unit="frame", delay=1, leave=False, disable=None) as bar:
-
-        def advance(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
+    with progress_bar("generating", "frame") as advance:
         motions = model.generate(
             timeline,
             given if arguments.once else arguments.duration,

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +87,7 @@ def _figure(name: str, table: dict[str, Any]) -> ReleasedFigure:
 
 @cache
 def figures() -> dict[str, ReleasedFigure]:
-    tables = tomllib.loads(files("ardy_rt.geometry").joinpath("figures.toml").read_text("utf-8"))
+    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
     return {name: _figure(name, table) for name, table in tables.items()}
 
 

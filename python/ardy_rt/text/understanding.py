@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from statistics import fmean
 
 from ardy_rt import _core
 from ardy_rt.errors import UnknownPromptError
@@ -32,10 +31,14 @@ class _Reading:
         return self.steps[0].action
 
 
+def _mean_score(readings: Sequence[_Reading]) -> float:
+    return sum(reading.score for reading in readings) / len(readings)
+
+
 def _joined(readings: Sequence[_Reading]) -> _Reading:
     return _Reading(
         [step for reading in readings for step in reading.steps],
-        fmean(reading.score for reading in readings),
+        _mean_score(readings),
         next((reading.refusal for reading in readings if reading.refusal), None),
     )
 
@@ -104,7 +107,7 @@ class Reader:
         ]
         if any(reading.score < 1 for reading in readings):
             whole = self._list(text, separators[1:])
-            if len(asked) < 2 or fmean(reading.score for _, reading in asked) < whole.score + _LIST_MARGIN:
+            if len(asked) < 2 or _mean_score([reading for _, reading in asked]) < whole.score + _LIST_MARGIN:
                 return whole
         elif separators[0] == " and " and len(readings) == 2:
             # A bare "run and shoot" means both at once.
