@@ -1,5 +1,7 @@
 #include <pybind11/stl/filesystem.h>
 
+#include <algorithm>
+
 #include "backends/cpu/kernels/dispatch.h"
 #include "diffusion/clips.h"
 #include "models/load.h"
@@ -12,6 +14,15 @@
 namespace ardy::bindings {
 namespace {
 
+// What `Motion` would check, but on every core and while the frame is in cache. A NaN fails both tests.
+void check_frame(const PoseArrays& arrays, py::ssize_t index, const Pose& pose) {
+  const auto is_unit = [](const Quat& rotation) { return std::abs(rotation.squaredNorm() - 1) < 0.02F; };
+  const Vec3 others = row<Vec3>(arrays.positions, index)[0] + pose.hands[0] + pose.hands[1];
+  if (!std::ranges::all_of(row<Quat>(arrays.rotations, index), is_unit) ||
+      !std::isfinite(others.sum() + pose.heading))
+    fail("the model gave a pose that is not finite: its weights are damaged, or an input is far too large");
+}
+
 py::tuple generate(const Model& model, const Settings& settings, Frame frames, int samples,
                    const py::function& progress) {
   PoseArrays arrays(model.info().figure.skeleton, frames * samples);
@@ -21,7 +32,10 @@ py::tuple generate(const Model& model, const Settings& settings, Frame frames, i
     SignalCheck signals;
     events = generate_clips(
         model, settings.sampling, settings.script, frames, samples,
-        [&](int sample, Frame frame, const Pose& pose) { arrays.write(sample * frames + frame, pose); },
+        [&](int sample, Frame frame, const Pose& pose) {
+          arrays.write(sample * frames + frame, pose);
+          check_frame(arrays, sample * frames + frame, pose);
+        },
         [&](Frame done) {
           signals([&] {
             const py::int_ count(done);  // not freed by a thread that exit has caught
@@ -47,7 +61,7 @@ py::dict describe(const Model& model) {
   return py::dict("names"_a = skeleton.names(), "parents"_a = parents, "offsets"_a = offsets,
                   "fps"_a = info.fps, "hips"_a = py::make_tuple(info.figure.left_hip, info.figure.right_hip),
                   "text_size"_a = info.text_size, "window_frames"_a = info.window_frames(),
-                  "follows_routes"_a = info.follows_routes);
+                  "follows_routes"_a = info.follows_routes, "fingerprint"_a = info.fingerprint);
 }
 
 }  // namespace

@@ -154,6 +154,7 @@ class _Description(TypedDict):
     text_size: int
     window_frames: int
     follows_routes: bool
+    fingerprint: int  # of the weights and the actions
 
 class Action:
     name: str

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Unpack, cast, overload
+from functools import partial
+from typing import Any, Self, Unpack, cast, overload
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,7 +11,7 @@ from ardy_rt import _core
 from ardy_rt.checks import integer, number
 from ardy_rt.errors import ArdyError, MissedConstraintWarning, warn
 from ardy_rt.geometry.events import Event
-from ardy_rt.geometry.goals import Figure, Goal, warn_of_misses
+from ardy_rt.geometry.goals import Figure, Goal, misses_of, warn_of_misses
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit
@@ -47,19 +48,27 @@ def _measured(
     rig: Rig | None,
     warns: bool,
     terrain: Terrain | None,
+    end_to_end: Motion | None = None,
 ) -> list[Motion]:
-    """The `motions` with their misses, on the rig if there is one. Their first frames are at `start` seconds."""
-    for motion in motions:
-        motion.measure(goals, start, warns and rig is None, terrain)
+    """The `motions` with their misses, on the rig if there is one. Their first frames are at `start` seconds.
+
+    They are measured at once if one motion holds them all `end_to_end`.
+    """
+    if goals or terrain:
+        misses = end_to_end and misses_of(goals, end_to_end, start, terrain is not None, len(motions))
+        for index, motion in enumerate(motions):
+            motion.measure(goals, start, warns and rig is None, terrain, misses[index] if misses else None)
     if rig is not None:
         motions = [motion.retarget(rig) for motion in motions]
-    if warns:
+    if warns and goals:
         warn_of_misses(goals, [motion.constraint_errors for motion in motions], " on the rig" if rig else "")
     return motions
 
 
 class Model:
-    """Made by `ardy_rt.load`. Immutable, so threads may share it."""
+    """Made by `ardy_rt.load`. Immutable, so threads may share it. It pickles as its source and settings."""
+
+    reopen: Callable[[int], "Model"] | None = None  # internal: loads it again, given its fingerprint
 
     def __init__(self, native: _core.Model, prompts: Prompts, *, backend: str, precision: str) -> None:
         described = native.describe()
@@ -74,6 +83,17 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({len(self.skeleton)} joints at {self.fps} fps, on {self.backend} in {self.precision})"
+
+    def __reduce__(self) -> tuple[Callable[[int], "Model"], tuple[int]]:
+        if self.reopen is None:
+            raise TypeError("only a model that ardy_rt.load made can be pickled")
+        return self.reopen, (self.native.describe()["fingerprint"],)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     @property
     def actions(self) -> Mapping[str, Action]:
@@ -185,13 +205,13 @@ class Model:
         report(frames * samples, frames * samples)
         text = caption(prompt for _, prompt in timeline)
         checks = is_on(options.get("check"))
-        motions = [
-            self._motion([array[first : first + frames] for array in arrays], text, own)
-            for first, own in zip(range(0, frames * samples, frames), events, strict=True)
-        ]
+        clips = partial(Motion.from_core, self.skeleton, self.fps, text, arrays)
+        motions, end_to_end = clips(events), None
         if cutter := looping or single:
             motions = [cutter.cut_from(motion) for motion in motions]
-        motions = _measured(motions, goals, 0, rig, checks, ground_of(options))
+        elif goals:
+            (end_to_end,) = clips([[]])
+        motions = _measured(motions, goals, 0, rig, checks, ground_of(options), end_to_end)
         if checks and (late := [goal for goal in goals if goal.times[0] * self.fps + 0.5 >= frames]):
             more = f", and so are {len(late) - 1} more" if len(late) > 1 else ""
             message = f"{late[0].label} is at {late[0].times[0]:g} s, after the clip's end{more}"
@@ -290,11 +310,8 @@ class Model:
         terrain: Terrain | None,
     ) -> Motion:
         """Internal: wraps the core's frames, the first of which is at `start` seconds."""
-        return _measured([self._motion(arrays, text, events)], goals, start, rig, True, terrain)[0]
-
-    def _motion(self, arrays: Sequence[NDArray[Any]], text: str, events: list[Event]) -> Motion:
         positions, rotations, contacts, headings, hands = arrays
-        return Motion(
+        motion = Motion(
             self.skeleton,
             self.fps,
             positions[:, 0],
@@ -306,6 +323,7 @@ class Model:
             hands=hands,
             events=events,
         )
+        return _measured([motion], goals, start, rig, True, terrain)[0]
 
     def _frames(self, duration: float, samples: int) -> int:
         # The allowance keeps 0.35 s at 20 fps from rounding down to 6 frames.

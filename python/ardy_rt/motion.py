@@ -13,7 +13,7 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import editing, loops, root_motion
 from ardy_rt.geometry.conventions import metres_in
 from ardy_rt.geometry.frames import Frames
-from ardy_rt.geometry.goals import Goal, Miss, warn_of_misses
+from ardy_rt.geometry.goals import Goal, Miss, misses_of, warn_of_misses
 from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.geometry.terrain import Terrain
 from ardy_rt.io.export import Export
@@ -40,13 +40,19 @@ class Motion(Frames):
         return []
 
     def measure(
-        self, goals: Sequence[Goal], start: float, warns: bool, terrain: Terrain | None = None
+        self,
+        goals: Sequence[Goal],
+        start: float,
+        warns: bool,
+        terrain: Terrain | None = None,
+        misses: list[Miss] | None = None,
     ) -> None:
         """Internal: fills `constraint_errors`, and keeps the rest for `retarget`. Frame 0 is at `start` seconds."""
         self._asked = goals, start, warns
         self._terrain, self._is_on_terrain = terrain, terrain is not None
-        is_raised = terrain is not None or any(goal.heights is not None for goal in goals)
-        self.constraint_errors = [goal.miss(self, start, is_raised) for goal in goals]
+        self.constraint_errors = (
+            misses_of(goals, self, start, terrain is not None)[0] if misses is None else misses
+        )
 
     def retarget(self, rig: Rig | Skeleton) -> "Motion":
         """The same motion on another humanoid, with its travel scaled by leg length and its feet kept planted.

@@ -194,3 +194,21 @@ def test_one_warning_names_the_sample_that_misses_on_a_rig(model, rig):
             "stand still", 2, num_samples=3, rig=rig, constraints=[JointTarget(1, "LeftHand", (0, 6, 0))]
         )
     assert len(warned) == 1
+
+
+def test_each_sample_has_the_misses_that_it_has_alone(model):
+    pose = model.generate("crouch", 2, seed=0).pose_at(1.5)
+    constraints = [
+        Trajectory([0, 3], [(0, 0), (1, 2)], [0, 1]),
+        Keyframe(1, pose, (0.3, 0.2, 0.7)),
+        JointTarget(1.5, "LeftHand", (1, 1, 1), (0, 0, 0, 1), hold=0.2),
+        Waypoint(2.5, (1, 2)),
+    ]
+
+    def misses(**options):
+        motions = model.generate("walk", 2, constraints=constraints, check=False, **options)
+        return [[(miss, miss.angle, *miss.worst) for miss in each.constraint_errors] for each in motions]
+
+    together = misses(seed=4, num_samples=3)
+    np.testing.assert_allclose(together, [misses(seed=seed, num_samples=1)[0] for seed in (4, 5, 6)])
+    assert np.isnan(together[0][3]).all()

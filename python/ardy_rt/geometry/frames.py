@@ -1,10 +1,10 @@
 """A skeleton's poses over time, and one moment of them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -97,6 +97,30 @@ class Frames:
             leftward = quaternions.to_matrices(from_rest)[:, :, 0]
             headings = np.arctan2(-leftward[:, 2], leftward[:, 0])
         self.headings = _checked("headings", headings, frames)
+
+    @classmethod
+    def from_core(
+        cls,
+        skeleton: Skeleton,
+        fps: float,
+        text: str,
+        arrays: Sequence[NDArray[Any]],
+        events: Sequence[list[Event]],
+    ) -> list[Self]:
+        """Internal: a clip for each list of `events`, as views of the `arrays` in which they lie end to end.
+
+        The core has checked these frames. To check them again would take as long as a GPU takes to make them.
+        """
+        roots = np.ascontiguousarray(arrays[0][:, 0])
+        by_clip = (array.reshape(len(events), -1, *array.shape[1:]) for array in (roots, *arrays))
+        clips = []
+        for own, root, positions, rotations, contacts, headings, hands in zip(events, *by_clip, strict=True):
+            clip = cls.__new__(cls)
+            clip.skeleton, clip.fps, clip.text, clip.events = skeleton, fps, text, own
+            clip.root_positions, clip.rotations, clip.contacts = root, rotations, contacts
+            clip.hands, clip.positions, clip.headings = hands, positions, headings
+            clips.append(clip)
+        return clips
 
     def __len__(self) -> int:
         return len(self.root_positions)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ardy_rt import _core
 from ardy_rt.errors import MissedConstraintWarning, warn
+from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.skeleton import Skeleton
 
@@ -101,37 +102,57 @@ class Goal:
             ground[:, ::2] = np.column_stack([np.interp(seconds, self.times, axis) for axis in self.ground.T])
         return ground
 
-    def miss(self, motion: Frames, start: float = 0.0, on_any_ground: bool = False) -> Miss:
-        """With `on_any_ground`, a pose is judged at whatever height the motion has it."""
-        frames = self.frames_in(motion, start)
-        if len(frames) == 0:
-            return Miss(math.nan, math.nan)
-        seconds = start + frames / motion.fps
-        distances: list[Numbers] = []
+    def misses(
+        self, clips: Frames, start: float = 0.0, on_any_ground: bool = False, count: int = 1
+    ) -> list[Miss]:
+        """One for each of the `count` motions of equal length that lie end to end in `clips`.
+
+        With `on_any_ground`, a pose is judged at whatever height the motion has it.
+        """
+        length, frames = len(clips) // count, self.frames_in(clips, start)
+        if len(frames := frames[frames < length]) == 0:
+            return [Miss(math.nan, math.nan) for _ in range(count)]
+        seconds = start + frames / clips.fps
+        rows = (np.arange(0, len(clips), length)[:, None] + frames).ravel()
+        ground = np.tile(self.ground_at(seconds), (count, 1))
+        distances: list[Numbers] = []  # each [rows, things asked]
         angles: list[Numbers] = []
-        ground = self.ground_at(seconds)
         if self.ground is not None:
-            distances.append(np.linalg.norm((motion.root_positions[frames] - ground)[:, ::2], axis=1))
+            distances.append(np.hypot(*(clips.root_positions[rows] - ground)[:, ::2].T)[:, None])
         if self.headings is not None:
-            turn = motion.headings[frames] - np.interp(seconds, self.times, np.unwrap(self.headings))
-            angles.append(np.abs(np.arctan2(np.sin(turn), np.cos(turn))))
-        if self.joints:
-            _, world = motion.skeleton.forward_kinematics(
-                motion.root_positions[frames], motion.rotations[frames]
-            )
+            headings = np.unwrap(self.headings) if len(self.headings) > 1 else self.headings
+            turn = clips.headings[rows] - np.tile(np.interp(seconds, self.times, headings), count)
+            angles.append(np.abs(np.arctan2(np.sin(turn), np.cos(turn)))[:, None])
         if on_any_ground and self.joints and (root := self.joints[0]).from_root and root.position is not None:
-            ground[:, 1] = motion.positions[frames, root.joint, 1] - root.position[1]
-        for joint, position, rotation, from_root in self.joints:
-            if position is not None:
-                distances.append(
-                    np.linalg.norm(motion.positions[frames, joint] - position - ground * from_root, axis=1)
-                )
-            if rotation is not None:
-                angles.append(
-                    2 * np.arccos(np.abs(world[:, joint] @ rotation / np.linalg.norm(rotation)).clip(max=1))
-                )
-        metres, radians = (np.mean(errors or [np.zeros(1)], axis=0) for errors in (distances, angles))
-        return Miss(float(metres.mean()), float(radians.mean()), (float(metres.max()), float(radians.max())))
+            ground[:, 1] = clips.positions[rows, root.joint, 1] - root.position[1]
+        if placed := [goal for goal in self.joints if goal.position is not None]:
+            joints, places, _, from_root = zip(*placed, strict=True)
+            wanted = np.array(places) + ground[:, None] * np.array(from_root)[:, None]
+            distances.append(np.linalg.norm(clips.positions[rows[:, None], joints] - wanted, axis=-1))
+        if turned := [goal for goal in self.joints if goal.rotation is not None]:
+            joints, _, rotations, _ = zip(*turned, strict=True)
+            _, world = clips.skeleton.forward_kinematics(clips.root_positions[rows], clips.rotations[rows])
+            cosines = np.einsum("rjq,jq->rj", world[:, joints], quaternions.normalised(rotations))
+            angles.append(2 * np.arccos(np.abs(cosines).clip(max=1)))
+        (metres, most_metres), (radians, most_radians) = _summary(distances, count), _summary(angles, count)
+        return list(map(Miss, metres, radians, zip(most_metres, most_radians, strict=True)))
+
+
+def _summary(errors: list[Numbers], count: int) -> tuple[list[float], list[float]]:
+    """Each motion's mean error, and that of its worst frame."""
+    if not errors:
+        return [0.0] * count, [0.0] * count
+    by_frame = np.concatenate(errors, axis=1).mean(axis=1).reshape(count, -1)
+    return by_frame.mean(axis=1).tolist(), by_frame.max(axis=1).tolist()
+
+
+def misses_of(
+    goals: Sequence[Goal], clips: Frames, start: float, is_on_terrain: bool, count: int = 1
+) -> list[list[Miss]]:
+    """[count, goals], as in `Goal.misses`."""
+    is_raised = is_on_terrain or any(goal.heights is not None for goal in goals)
+    by_goal = [goal.misses(clips, start, is_raised, count) for goal in goals]
+    return [[misses[clip] for misses in by_goal] for clip in range(count)]
 
 
 def warn_of_misses(goals: Sequence[Goal], samples: Sequence[Sequence[Miss]], advice: str = "") -> None:

@@ -59,7 +59,9 @@ def control_tables(study: Study) -> list[Table]:
 
     def miss(constraints: list[Constraint], motions: list[Motion]) -> Cell:
         goals = [constraint.goal(study.model.figure) for constraint in constraints]
-        return mean_of([CENTIMETRES * goal.miss(motion) for goal, motion in zip(goals, motions, strict=True)])
+        return mean_of(
+            [CENTIMETRES * goal.misses(motion)[0] for goal, motion in zip(goals, motions, strict=True)]
+        )
 
     unconstrained = continuations([[] for _ in trials], cleanup=True)
     real_slide = mean_of([foot_slide(trial.clip.positions) for trial in trials])
