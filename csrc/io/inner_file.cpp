@@ -41,10 +41,4 @@ fs::path inner_file(const fs::path& folder, const fs::path& name) {
   return path;
 }
 
-void check_file_size(const fs::path& path, std::uint64_t limit) {
-  std::error_code problem;
-  const std::uint64_t size = fs::file_size(path, problem);
-  if (!problem && size > limit) fail(utf8(path), " has ", size, " bytes; the limit is ", limit);
-}
-
 }  // namespace ardy

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 
 namespace ardy {
@@ -9,8 +8,5 @@ namespace ardy {
 // followed. A snapshot in the Hugging Face cache may link to that cache's blobs. A missing file passes, so
 // that its reader names the cause.
 std::filesystem::path inner_file(const std::filesystem::path& folder, const std::filesystem::path& name);
-
-// Throws if the file has more than `limit` bytes. A missing file passes.
-void check_file_size(const std::filesystem::path& path, std::uint64_t limit);
 
 }  // namespace ardy

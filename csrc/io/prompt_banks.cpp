@@ -1,8 +1,6 @@
 #include "io/prompt_banks.h"
 
 #include "base/limits.h"
-#include "base/utf8_path.h"
-#include "io/inner_file.h"
 #include "io/json_file.h"
 #include "io/tensor_file.h"
 
@@ -13,10 +11,10 @@ constexpr int kBankFormat = 1;
 PromptBanks::PromptBanks(std::string encoder, int size)
     : encoder_(std::move(encoder)), size_(size), matcher_(encoder_) {}
 
-void PromptBanks::add(const std::filesystem::path& path) {
-  const std::string source = utf8(path);
-  check_file_size(path, kLargestFile);
-  TensorFile file(path);
+void PromptBanks::add(InputFile input) {
+  const std::string source = input.name();
+  input.check_size(kLargestFile);
+  TensorFile file(std::move(input));
   const auto entry = file.metadata().find("prompt_bank");
   if (entry == file.metadata().end()) fail(source, " is not a prompt bank");
   const auto texts = reading_json(source, [&] {

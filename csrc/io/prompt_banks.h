@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "io/input_file.h"
 #include "io/prompt_text.h"
 
 namespace ardy {
@@ -18,7 +18,7 @@ class PromptBanks {
   PromptBanks(PromptBanks&&) = default;  // a copy would point into the original
 
   // Banks that were added earlier win. Throws if the file is damaged, or was made by another encoder.
-  void add(const std::filesystem::path& path);
+  void add(InputFile input);
   // One more text, whose `embedding` must outlive this.
   void add(const std::string& text, std::span<const float> embedding);
 

@@ -6,7 +6,6 @@
 
 #include "base/fingerprint.h"
 #include "base/limits.h"
-#include "base/utf8_path.h"
 #include "io/json_file.h"
 
 namespace ardy {
@@ -41,23 +40,16 @@ bool all_finite(const std::vector<std::byte>& bytes, Bits exponent) {
 
 }  // namespace
 
-TensorFile::TensorFile(const std::filesystem::path& path) : source_(utf8(path)) {
-  std::error_code problem;
-  const std::uint64_t size = std::filesystem::file_size(path, problem);
-  if (problem) fail("cannot read ", source_, ": ", problem.message());
-  file_.open(path, std::ios::binary);
-  if (!file_) fail("cannot open ", source_);
+TensorFile::TensorFile(InputFile file) : source_(file.name()), file_(std::move(file)) {
   std::uint64_t header_size = 0;
-  file_.read(reinterpret_cast<char*>(&header_size), sizeof header_size);
-  if (!file_ || header_size > kLargestManifest || sizeof header_size + header_size > size) {
+  const bool has_size = file_.read(0, &header_size, sizeof header_size) && header_size <= kLargestManifest;
+  std::string header(has_size ? header_size : 0, ' ');
+  if (!has_size || !file_.read(sizeof header_size, header.data(), header_size))
     fail(source_, " is truncated, or is not a safetensors file");
-  }
-  std::string header(header_size, ' ');
-  file_.read(header.data(), std::ssize(header));
   data_start_ = sizeof header_size + header_size;
   reading_json(source_, [&] {
     const nlohmann::json tensors = nlohmann::json::parse(header);
-    const std::uint64_t available = size - data_start_;
+    const std::uint64_t available = file_.size() - data_start_;
     std::uint64_t claimed = 0;
     for (const auto& [name, fields] : tensors.get_ref<const nlohmann::json::object_t&>()) {
       if (name == "__metadata__") {
@@ -97,8 +89,7 @@ StoredTensor TensorFile::read(const std::string& name, const TensorShape& shape)
   }
   tensor.bytes.resize(size);
   if (const std::scoped_lock lock(mutex_);
-      !file_.seekg(static_cast<std::streamoff>(data_start_ + entry.begin))
-           .read(reinterpret_cast<char*>(tensor.bytes.data()), std::ssize(tensor.bytes))) {
+      !file_.read(data_start_ + entry.begin, tensor.bytes.data(), size)) {
     fail("cannot read tensor '", name, "' from ", source_);
   }
   if (!(tensor.half ? all_finite<std::uint16_t>(tensor.bytes, 0x7C00)
@@ -114,9 +105,7 @@ std::uint64_t TensorFile::fingerprint() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, entry] : entries_) {
     const std::uint64_t size = std::min<std::uint64_t>(sample.size(), entry.end - entry.begin);
-    file_.seekg(
-        static_cast<std::streamoff>(data_start_ + entry.begin + (entry.end - entry.begin - size) / 2));
-    if (!file_.read(sample.data(), static_cast<std::streamsize>(size)))
+    if (!file_.read(data_start_ + entry.begin + (entry.end - entry.begin - size) / 2, sample.data(), size))
       fail("cannot read tensor '", name, "' from ", source_);
     print.add(name).add(std::span(sample).first(size));
   }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <string>
 #include <vector>
+
+#include "io/input_file.h"
 
 namespace ardy {
 
@@ -24,7 +24,7 @@ struct StoredTensor {
 // share it.
 class TensorFile {
  public:
-  explicit TensorFile(const std::filesystem::path& path);
+  explicit TensorFile(InputFile file);
 
   // Each throws, naming the tensor, if it is missing, has another shape or holds values that are not finite.
   StoredTensor read(const std::string& name, const TensorShape& shape);
@@ -49,7 +49,7 @@ class TensorFile {
 
   std::string source_;
   std::mutex mutex_;
-  std::ifstream file_;
+  InputFile file_;
   std::uint64_t data_start_ = 0;
   std::map<std::string, Entry> entries_;
   std::map<std::string, std::string> metadata_;

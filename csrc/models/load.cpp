@@ -2,7 +2,6 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cuda/backend.h"
-#include "io/inner_file.h"
 #include "models/causal/graph_networks.h"
 #include "models/causal/manifest.h"
 #include "models/causal/native_networks.h"
@@ -21,22 +20,22 @@ std::shared_ptr<const NativeBackend> native_backend(std::string_view name, int t
   fail("unknown backend '", name, "'; the backends are cpu and cuda");
 }
 
-std::shared_ptr<Model> load_model(const fs::path& folder, const NativeTarget& target) {
+std::shared_ptr<Model> load_model(const InputFolder& folder, const NativeTarget& target) {
   if (read_model_kind(folder).released) {
     ReleasedDescription description = read_released_description(folder);
-    return load_released(std::move(description), inner_file(folder, kDenoiserFile),
-                         inner_file(folder, kTokenizerFile), target);
+    return load_released(std::move(description), folder.open(kDenoiserFile), folder.open(kTokenizerFile),
+                         target);
   }
   CausalDescription description = read_causal_description(folder);
-  TensorFile weights(inner_file(folder, kWeightsFile));
+  TensorFile weights(folder.open(kWeightsFile));
   CausalBackend networks = causal_on_operations(description.sizes, weights, target.backend, target.precision);
   return make_causal_model(std::move(description), std::move(networks));
 }
 
-std::shared_ptr<ReleasedModel> load_released(ReleasedDescription description, const fs::path& denoiser,
-                                             const fs::path& tokenizer, const NativeTarget& target) {
-  TensorFile denoiser_file(denoiser);
-  TensorFile tokenizer_file(tokenizer);
+std::shared_ptr<ReleasedModel> load_released(ReleasedDescription description, InputFile denoiser,
+                                             InputFile tokenizer, const NativeTarget& target) {
+  TensorFile denoiser_file(std::move(denoiser));
+  TensorFile tokenizer_file(std::move(tokenizer));
   ReleasedBackend networks = released_on_operations(description.sizes, denoiser_file, tokenizer_file,
                                                     target.backend, target.precision);
   return std::make_shared<ReleasedModel>(std::move(description), std::move(networks));

@@ -1,10 +1,9 @@
 // Puts a model of either family on a backend. Each function throws if a file is missing or damaged.
 #pragma once
 
-#include <filesystem>
-
 #include "backends/graph/runtime.h"
 #include "backends/operations.h"
+#include "io/input_file.h"
 #include "models/released/model.h"
 
 namespace ardy {
@@ -20,12 +19,10 @@ struct NativeTarget {
 };
 
 // A model folder of either family.
-std::shared_ptr<Model> load_model(const std::filesystem::path& folder, const NativeTarget& target);
+std::shared_ptr<Model> load_model(const InputFolder& folder, const NativeTarget& target);
 // A checkpoint, whose config the caller has read.
-std::shared_ptr<ReleasedModel> load_released(ReleasedDescription description,
-                                             const std::filesystem::path& denoiser,
-                                             const std::filesystem::path& tokenizer,
-                                             const NativeTarget& target);
+std::shared_ptr<ReleasedModel> load_released(ReleasedDescription description, InputFile denoiser,
+                                             InputFile tokenizer, const NativeTarget& target);
 
 // `runtime` holds the model's compiled graphs.
 std::shared_ptr<Model> load_causal_on_graphs(const std::filesystem::path& folder,

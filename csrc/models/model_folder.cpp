@@ -1,14 +1,10 @@
 #include "models/model_folder.h"
 
-#include <fstream>
-
 #include "base/limits.h"
-#include "io/inner_file.h"
 
 namespace ardy {
 namespace {
 
-namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr float kLongestBone = 100;  // metres
@@ -36,17 +32,17 @@ Skeleton read_skeleton(const json& entry) {
 
 }  // namespace
 
-json read_manifest(const fs::path& folder, std::string_view wanted) {
-  const fs::path path = inner_file(folder, kManifest);
-  const std::string source = utf8(path);
-  check_file_size(path, kLargestManifest);
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    std::error_code ignored;
-    fail(utf8(folder), " is not a model folder: it has no readable ", kManifest,
-         fs::exists(folder / "config.yaml", ignored) ? "; `ardy-rt export` makes one of a checkpoint" : "");
+json read_manifest(const InputFolder& folder, std::string_view wanted) {
+  if (!folder.has(kManifest)) {
+    fail(utf8(folder.path()), " is not a model folder: it has no readable ", kManifest,
+         folder.has("config.yaml") ? "; `ardy-rt export` makes one of a checkpoint" : "");
   }
-  json manifest = parse_without_repeats(source, {std::istreambuf_iterator(file), {}});
+  InputFile file = folder.open(kManifest);
+  const std::string& source = file.name();
+  file.check_size(kLargestManifest);
+  std::string text(file.size(), ' ');
+  if (!file.read(0, text.data(), text.size())) fail("cannot read ", source);
+  json manifest = parse_without_repeats(source, text);
   check_format_version(source, manifest, kFormatWithActions);
   const std::string family = plain_name(source, manifest.at("family"));
   if (family != "causal" && family != "released") fail(source, " names the unknown family '", family, "'");
@@ -67,7 +63,7 @@ Figure read_figure(const json& entry) {
   return figure;
 }
 
-ModelKind read_model_kind(const fs::path& folder) {
+ModelKind read_model_kind(const InputFolder& folder) {
   return reading_manifest(folder, {}, [](const json& manifest) {
     ModelKind kind{manifest.at("family") == "released", {}};
     kind.text_encoder = plain_name(kManifest, manifest.at("text").at("encoder"));

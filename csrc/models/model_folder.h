@@ -2,10 +2,9 @@
 // Each function throws if the folder is missing or damaged, or is of a newer format or another family.
 #pragma once
 
-#include <filesystem>
-
 #include "animation/pose.h"
 #include "base/utf8_path.h"
+#include "io/input_file.h"
 #include "io/json_file.h"
 
 namespace ardy {
@@ -25,16 +24,16 @@ struct ModelKind {
   std::string text_encoder;
 };
 
-ModelKind read_model_kind(const std::filesystem::path& folder);
+ModelKind read_model_kind(const InputFolder& folder);
 
 // These two are for use inside `reading_manifest`.
-nlohmann::json read_manifest(const std::filesystem::path& folder, std::string_view wanted);
+nlohmann::json read_manifest(const InputFolder& folder, std::string_view wanted);
 Figure read_figure(const nlohmann::json& entry);
 
 // Calls `read` with the manifest, whose family must be `wanted` unless that is empty.
 template <class Read>
-auto reading_manifest(const std::filesystem::path& folder, std::string_view wanted, const Read& read) {
-  return reading_json(utf8(folder / kManifest), [&] { return read(read_manifest(folder, wanted)); });
+auto reading_manifest(const InputFolder& folder, std::string_view wanted, const Read& read) {
+  return reading_json(utf8(folder.path() / kManifest), [&] { return read(read_manifest(folder, wanted)); });
 }
 
 }  // namespace ardy

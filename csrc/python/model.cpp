@@ -78,7 +78,12 @@ void bind_model(py::module_& module) {
              return NativeTarget{native_backend(backend, threads), precision_named(precision)};
            }),
            py::arg("backend"), py::arg("precision"), py::arg("threads"));
-  module.def("load_model", &load_model, py::arg("folder"), py::arg("target"), py::call_guard<WithoutGil>());
+  module.def(
+      "load_model",
+      [](const std::filesystem::path& folder, const NativeTarget& target) {
+        return load_model(folder, target);
+      },
+      py::arg("folder"), py::arg("target"), py::call_guard<WithoutGil>());
   module.def("instruction_set", &cpu::instruction_set);
 }
 

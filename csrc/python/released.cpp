@@ -62,8 +62,14 @@ void bind_released(py::module_& module) {
             return std::pair(file.offset(name), half);
           },
           py::arg("name"), py::arg("shape"));
-  module.def("load_released", &load_released, py::arg("description"), py::arg("denoiser"),
-             py::arg("tokenizer"), py::arg("target"), py::call_guard<WithoutGil>());
+  module.def(
+      "load_released",
+      [](ReleasedDescription description, const std::filesystem::path& denoiser,
+         const std::filesystem::path& tokenizer, const NativeTarget& target) {
+        return load_released(std::move(description), denoiser, tokenizer, target);
+      },
+      py::arg("description"), py::arg("denoiser"), py::arg("tokenizer"), py::arg("target"),
+      py::call_guard<WithoutGil>());
 }
 
 }  // namespace ardy::bindings

@@ -14,7 +14,10 @@ void bind_storage(pybind11::module_& module) {
   module.attr("MOST_MEMBERS") = kMostMembers;
   module.attr("MOST_THREADS") = kMostThreads;
   module.def("inner_file", &inner_file, pybind11::arg("folder"), pybind11::arg("name"));
-  module.def("read_released_description", &read_released_description, pybind11::arg("folder"));
+  module.def(
+      "read_released_description",
+      [](const std::filesystem::path& folder) { return read_released_description(folder); },
+      pybind11::arg("folder"));
 }
 
 }  // namespace ardy::bindings

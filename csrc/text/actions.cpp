@@ -6,8 +6,6 @@
 #include <numeric>
 
 #include "base/limits.h"
-#include "base/utf8_path.h"
-#include "io/inner_file.h"
 #include "io/json_file.h"
 
 namespace ardy {
@@ -58,10 +56,10 @@ Action read_action(const std::string& source, const json& entry) {
 
 const char* kind_name(ActionKind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 
-ActionTable::ActionTable(const std::filesystem::path& path, int code_size) {
-  const std::string source = utf8(path);
-  check_file_size(path, kLargestFile);
-  TensorFile file(path);
+ActionTable::ActionTable(InputFile input, int code_size) {
+  const std::string source = input.name();
+  input.check_size(kLargestFile);
+  TensorFile file(std::move(input));
   const auto text = file.metadata().find("action_table");
   if (text == file.metadata().end()) fail(source, " is not an action table");
   reading_json(source, [&] {

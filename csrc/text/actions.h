@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "animation/hands.h"
+#include "io/input_file.h"
 #include "text/matcher.h"
 #include "text/rehearsal.h"
 
@@ -47,7 +47,7 @@ class ActionTable {
  public:
   ActionTable() = default;
   // Throws if the file is damaged, or its codes do not have `code_size` values.
-  ActionTable(const std::filesystem::path& path, int code_size);
+  ActionTable(InputFile input, int code_size);
 
   [[nodiscard]] bool empty() const { return actions_.empty(); }
   [[nodiscard]] const std::vector<Action>& all() const { return actions_; }

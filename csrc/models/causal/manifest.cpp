@@ -5,7 +5,6 @@
 
 #include "base/fingerprint.h"
 #include "base/utf8_path.h"
-#include "io/inner_file.h"
 #include "io/tensor_file.h"
 #include "models/model_folder.h"
 
@@ -59,7 +58,7 @@ std::vector<std::vector<int>> read_schedules(const json& defaults, int timesteps
 }  // namespace
 
 // Nothing among the last braces may throw: GCC 12 would destroy the members before it twice.
-CausalDescription read_causal_description(const std::filesystem::path& folder) {
+CausalDescription read_causal_description(const InputFolder& folder) {
   return reading_manifest(folder, "causal", [&](const json& manifest) -> CausalDescription {
     Figure figure = read_figure(manifest.at("skeleton"));
     const CausalSizes sizes = read_causal_sizes(manifest.at("sizes"), figure.skeleton.size());
@@ -68,13 +67,13 @@ CausalDescription read_causal_description(const std::filesystem::path& folder) {
                                    {defaults.at("guidance").at(0), defaults.at("guidance").at(1)},
                                    sizes.sliding_window * sizes.frames_per_token};
     std::vector<std::vector<int>> schedules = read_schedules(defaults, sizes.timesteps);
-    TensorFile weights(inner_file(folder, kWeightsFile));
+    TensorFile weights(folder.open(kWeightsFile));
     std::vector<float> joint_heights = weights.read_floats("denoiser.joint_heights", {sizes.joints});
     std::shared_ptr<const ActionTable> actions;
     if (manifest.at("format_version") >= kFormatWithActions) {
-      const std::filesystem::path path = inner_file(folder, kActionsFile);
-      actions = std::make_shared<const ActionTable>(path, sizes.text);
-      for (const Action& action : actions->all()) action.rehearsal.check(utf8(path), sizes.joints);
+      const std::string source = utf8(folder.path() / kActionsFile);
+      actions = std::make_shared<const ActionTable>(folder.open(kActionsFile), sizes.text);
+      for (const Action& action : actions->all()) action.rehearsal.check(source, sizes.joints);
     }
     Fingerprint print{weights.fingerprint()};
     for (const Action& action : actions ? std::span(actions->all()) : std::span<const Action>())

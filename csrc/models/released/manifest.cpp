@@ -1,6 +1,5 @@
 #include "models/released/manifest.h"
 
-#include "io/inner_file.h"
 #include "io/tensor_file.h"
 #include "models/model_folder.h"
 
@@ -47,15 +46,15 @@ Normalisation read_normalisation(TensorFile& file, const std::string& name, int 
 }  // namespace
 
 // Nothing among the last braces may throw: GCC 12 would destroy the members before it twice.
-ReleasedDescription read_released_description(const std::filesystem::path& folder) {
+ReleasedDescription read_released_description(const InputFolder& folder) {
   return reading_manifest(folder, "released", [&](const json& manifest) -> ReleasedDescription {
     Figure figure = read_figure(manifest.at("skeleton"));
     const ReleasedSizes sizes = read_released_sizes(manifest.at("sizes"), figure.skeleton.size());
-    TensorFile file(inner_file(folder, "statistics.safetensors"));
+    TensorFile file(folder.open("statistics.safetensors"));
     ReleasedStatistics statistics;
     statistics.motion = read_normalisation(file, "motion", sizes.features() + kLocalRoot);
     statistics.latent = read_normalisation(file, "latent", sizes.latent);
-    std::filesystem::path denoiser = inner_file(folder, kDenoiserFile);
+    std::filesystem::path denoiser = folder.path_to(kDenoiserFile);
     return {std::move(figure), sizes, std::move(statistics), std::move(denoiser)};
   });
 }
