@@ -60,6 +60,8 @@ def test_an_action_on_the_spot_keeps_its_lunge_and_its_whole_turn(tmp_path):
     still = in_place(drifting, tmp_path)
     np.testing.assert_allclose(np.hypot(*still.root_positions[:, ::2].T), 0.25 * lunge, atol=1e-3)
     np.testing.assert_allclose(np.unwrap(still.headings), spin, atol=1e-3)
+    slowly_round = carried(np.zeros((121, 2)), SECONDS * np.pi / 3)
+    np.testing.assert_allclose(in_place(slowly_round, tmp_path).headings, 0, atol=1e-3)
 
 
 def test_a_cartwheel_is_not_taken_for_a_turn(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from ardy_rt import Skeleton
 from ardy_rt.geometry.anatomy import find_anatomy
 from ardy_rt.preview.mannequin import build_mannequin
 from ardy_rt.preview.mesh import build_mesh
@@ -100,6 +101,14 @@ def test_the_mannequin_stands_on_the_floor_and_shows_its_front_and_sides(tmp_pat
     assert 1.7 < parts["body"][:, 1].max() < 1.82
     assert parts["left"][:, 0].min() > 0 > parts["right"][:, 0].max()
     assert parts["visor"][:, 2].max() > parts["body"][parts["body"][:, 1] > 1.55, 2].max()
+
+
+def test_a_cape_is_not_taken_for_an_arm():
+    names, chest = [*HUMANOID.names, "cape", "hem"], HUMANOID.parents[HUMANOID.index("LeftShoulder")]
+    offsets = [*HUMANOID.offsets, (0.15, 0, -0.1), (0.1, -0.9, -0.3)]
+    shapes = build_mannequin(Skeleton(names, [*HUMANOID.parents, chest, len(HUMANOID)], offsets))
+    dressed = {names[joint] for shape in shapes for joint in shape.joints}
+    assert "LeftHand" in dressed and "cape" not in dressed
 
 
 def test_every_shape_is_closed_and_faces_outward(skeleton):

@@ -88,13 +88,17 @@ def find_anatomy(skeleton: Skeleton) -> Anatomy | None:
     if shoulder_height <= rest[[pelvis[-1], left_leg.chain[0]], 1].max():
         return None
 
-    lowest = rest[:, 1].min()
-    scale = float((shoulder_height - lowest) / _ADULT_SHOULDER_HEIGHT)
-    floor = 0.0 if -1e-4 <= lowest < 0.1 * scale else float(lowest - _TOE_HEIGHT * scale)
+    scale, floor = scale_and_floor(shoulder_height, rest[:, 1].min())
     crowns = [p for p in tips if trunk[-1] in p and not set(p) & {*arms[0], *arms[1]}]
     crown = max(crowns, key=lambda path: rest[path[-1], 1], default=trunk)
     neck = _up_to(skeleton, crown[len(trunk) :], "head") if rest[crown[-1], 1] > shoulder_height else []
     return Anatomy(trunk, neck, (left_arm, right_arm), (left_leg, right_leg), scale, floor)
+
+
+def scale_and_floor(shoulders: float, lowest: float) -> tuple[float, float]:
+    """As `Anatomy` has them, from the heights of the shoulders and of the lowest joint."""
+    scale = float((shoulders - lowest) / _ADULT_SHOULDER_HEIGHT)
+    return scale, 0.0 if -1e-4 <= lowest < 0.1 * scale else float(lowest - _TOE_HEIGHT * scale)
 
 
 def _fork(left: list[int], right: list[int]) -> tuple[list[int], list[int], list[int]]:

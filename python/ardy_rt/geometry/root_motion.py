@@ -14,6 +14,7 @@ _BLUR_SECONDS = 0.45  # lets through a twentieth of a sway that repeats once a s
 # In heights of the figure: how far the hips may be from the root, and how far they go in an action on the spot.
 _WIDEST_SWAY, _SPOT = 0.07, 0.25
 _SAME_WAY = math.radians(45)
+_SPIN = math.radians(240)  # a second; people turn round more slowly
 _STEEP = math.sin(math.radians(60))
 
 
@@ -26,12 +27,11 @@ def root_motion(motion: Frames) -> tuple[Doubles, Doubles]:
     height = max(float(np.ptp(motion.skeleton.rest_pose()[0], axis=0).max()), 1e-6)
     turning, blur = _turning(motion), _BLUR_SECONDS * motion.fps
     is_on_spot = np.linalg.norm(path - path[0], axis=1).max() < _SPOT * height
-    drift = math.remainder(turning[-1], math.tau)
+    turns, drift = _trend(turning[:, None], blur)[:, 0], math.remainder(turning[-1], math.tau)
+    spins = np.abs(np.diff(turns)).max(initial=0) * motion.fps > _SPIN
     # A dance or a spinning kick that ends as it began keeps its turns, and a lunge its reach.
-    if is_on_spot and abs(drift) < _SAME_WAY:
+    if is_on_spot and abs(drift if spins else turning[-1]) < _SAME_WAY:
         turns = np.linspace(0, drift, len(path))
-    else:
-        turns = _trend(turning[:, None], blur)[:, 0]
     if is_on_spot:
         return np.linspace(path[0], path[-1], len(path)), turns
     sway = path - _trend(path, blur)

@@ -14,7 +14,7 @@ from ardy_rt.preview.paint import paints_of
 from ardy_rt.rigs.gltf_rig import GltfRig
 
 _TOWARDS_LIGHT = unit((-0.45, 0.6, 0.65))  # right, up and back
-_AMBIENT, _DIRECT = 0.66, 0.3  # they add up to less than 1, so that white shows against the sky
+_AMBIENT, _DIRECT = 0.7, 0.27  # they add up to less than 1, so that white shows against the sky
 
 
 class CharacterFigure:

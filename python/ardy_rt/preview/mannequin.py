@@ -7,9 +7,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ardy_rt.geometry.anatomy import Anatomy, Limb, find_anatomy, rest_positions
+from ardy_rt.errors import ArdyError
+from ardy_rt.geometry.anatomy import Anatomy, Limb, find_anatomy, path_to, rest_positions, scale_and_floor
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Skeleton
+from ardy_rt.rigs.retargeting import joints_of
 
 # sRGB. Orange and blue stay apart under every common kind of colour blindness.
 COLOURS = {"body": (206, 211, 220), "left": (240, 142, 58), "right": (66, 139, 224), "visor": (44, 52, 68)}
@@ -41,7 +43,7 @@ class Shape:
 def build_mannequin(skeleton: Skeleton) -> list[Shape]:
     """A figure with a torso, a face, hands and feet; plain rods if the skeleton is not a biped."""
     rest = rest_positions(skeleton)
-    anatomy = find_anatomy(skeleton)
+    anatomy = _anatomy_of(skeleton, rest)
     if anatomy is None:
         return list(_rods(skeleton, rest))
     shapes = [_torso(anatomy, rest), *_shoulders_and_head(skeleton, anatomy, rest)]
@@ -51,6 +53,31 @@ def build_mannequin(skeleton: Skeleton) -> list[Shape]:
         shapes += _hand(colour, arm, rest, anatomy.scale)
         shapes += _foot(colour, leg, rest, anatomy)
     return shapes
+
+
+def _anatomy_of(skeleton: Skeleton, rest: Doubles) -> Anatomy | None:
+    """By shape alone, unless that takes something else for a limb, such as a cape or a tail."""
+    anatomy = find_anatomy(skeleton)
+    try:
+        joints = joints_of(skeleton)
+    except ArdyError:
+        return anatomy
+
+    def between(top: int, end: int) -> list[int]:
+        return (path := path_to(skeleton, end))[path.index(top) :]
+
+    left_arm, right_arm = (Limb(between(arm.shoulder, arm.wrist or arm.elbow)) for arm in joints.arms)
+    left_leg, right_leg = (Limb(between(leg.hip, leg.ankle), leg.toe) for leg in joints.legs)
+    middles = [*(arm.elbow for arm in joints.arms), *(leg.knee for leg in joints.legs)]
+    if anatomy is None or {*middles} <= {
+        joint for limb in (*anatomy.arms, *anatomy.legs) for joint in limb.chain
+    }:
+        return anatomy
+    scale, floor = scale_and_floor(
+        rest[left_arm.chain[0], 1], rest[skeleton.below(left_leg.chain[0]), 1].min()
+    )
+    trunk = path_to(skeleton, joints.trunk[-1])
+    return Anatomy(trunk, joints.neck, (left_arm, right_arm), (left_leg, right_leg), scale, floor)
 
 
 def _rigid(
