@@ -1,4 +1,4 @@
-"""The humanoid in a skinned glTF or VRM file."""
+"""The humanoid in a glTF or VRM file."""
 
 import math
 from collections.abc import Mapping

@@ -41,7 +41,7 @@ class Rig:
         up: str | None = None,
         fingers: bool = True,
     ) -> "Rig":
-        """Reads a skinned .glb, .gltf or .vrm, or a .bvh.
+        """Reads a rigged .glb, .gltf or .vrm, or a .bvh.
 
         `mapping`, or the JSON file that holds it, names joints that are not recognised: {"LeftArm": "Bone.012"}.
         `units` and `up` are for a BVH file that does not give them away.

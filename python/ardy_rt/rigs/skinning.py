@@ -18,7 +18,7 @@ from ardy_rt.io.gltf_meshes import Indices, Primitive, inverse_binds, read_primi
 from ardy_rt.io.gltf_nodes import Nodes, Placement, as_matrices
 from ardy_rt.limits import check_limit
 
-_MOST_VERTICES = 20_000_000
+_LARGEST_MESH = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,18 @@ def read_skin(file: GltfFile, tree: Nodes, nodes: Sequence[int], skeleton: Skele
     primitives: list[Primitive] = []
     first_bones: list[int] = []
     bones: list[int] = []
-    binds = []
+    binds, size = [], 0
     for node in _character_meshes(file, tree, nodes, is_vrm):
         described = item(file, "nodes", node)
         skin = item(file, "skins", described["skin"]) if "skin" in described else None
         read = read_primitives(file, described["mesh"], len(skin["joints"]) if skin else 0)
         primitives += read
-        check_limit("its mesh", sum(len(each.points) for each in primitives), "vertices", _MOST_VERTICES)
         first_bones += [len(bones)] * len(read)
         bones += skin["joints"] if skin else [node]
         binds.append(inverse_binds(file, skin) if skin else np.eye(4)[None])
+        # Many nodes may show one mesh, so the file's size is no bound.
+        size += len(binds[-1]) + sum(len(each.points) + len(each.triangles) for each in read)
+        check_limit("its mesh", size, "vertices, triangles and bones", _LARGEST_MESH)
     if not any(len(each.triangles) for each in primitives):
         raise ArdyError("it has no mesh")
 
