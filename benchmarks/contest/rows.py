@@ -14,7 +14,7 @@ import torch
 import ardy_rt
 from ardy_rt.backends import gpu_backends
 from ardy_rt.bench.units import counted
-from ardy_rt.models.released.config import CONFIG
+from ardy_rt.models.folder import CONFIG
 from ardy_rt.models.released.random_checkpoint import published_config, write_random_checkpoint
 from ardy_rt.models.sources import SHORT_NAMES
 from contest.causal_work import causal_work

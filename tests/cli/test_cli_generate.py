@@ -108,3 +108,11 @@ def test_an_unknown_prompt_is_one_line_and_writes_nothing(tmp_path, capsys):
     assert line.startswith("ardy-rt: error:")
     assert "the nearest it knows" in line
     assert not list(tmp_path.iterdir())
+
+
+def test_a_short_clip_imports_nothing_that_only_other_jobs_need():
+    script = (
+        "import sys; from ardy_rt.cli import main; main('generate walk --duration 0.1 -o a.glb'.split())\n"
+        "assert not {'tqdm', 'yaml', 'PIL', 'onnxruntime', 'ardy_rt.cli.bench'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -144,3 +144,24 @@ def test_a_manifest_saved_by_a_windows_editor_loads(folder):
     expected = load_in_python(folder).generate("walk", 1, seed=0).positions
     (folder / MANIFEST).write_text((folder / MANIFEST).read_text(), encoding="utf-8-sig", newline="\r\n")
     np.testing.assert_array_equal(load_in_python(folder).generate("walk", 1, seed=0).positions, expected)
+
+
+def test_weights_that_overflow_give_an_error_and_no_motion(folder):
+    def inflate(tensors):
+        for name in (name for name in tensors if name.startswith("vae.decoder")):
+            tensors[name] = np.full(tensors[name].shape, 1e30, np.float32)
+
+    edit_weights(folder, inflate)
+    with pytest.raises(ArdyError, match="gave a pose that is not finite"):
+        load_in_python(folder).generate(None, 1, num_samples=30)
+
+
+@pytest.mark.parametrize("backend", ["auto", "cpu", "onnxruntime"])
+@pytest.mark.parametrize("name", [WEIGHTS, ACTIONS])
+def test_damage_that_only_a_checksum_shows_is_refused(tmp_path, backend, name):
+    path = shutil.copytree(DEFAULT_MODEL, tmp_path / "model") / name
+    data = bytearray(path.read_bytes())
+    data[-4] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(ArdyError, match=f"{name} is damaged: its checksum"):
+        ardy_rt.load(path.parent, backend=backend)

@@ -13,8 +13,7 @@ from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.io.atomic import check_target
 from ardy_rt.io.extensions import GLTF, VRMA
-from ardy_rt.models.folder import MANIFEST
-from ardy_rt.models.released.config import CONFIG
+from ardy_rt.models.folder import CONFIG, MANIFEST
 from ardy_rt.rigs.rig import Rig
 
 # Of model folders, checkpoints and training runs.

@@ -1,6 +1,6 @@
 """Ground that is not flat."""
 
-import copy
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,8 @@ from ardy_rt.checks import brief, number, numbers
 from ardy_rt.errors import ArdyError
 
 _USUAL = _core.TerrainStyle()
+# The heights, spacing and origin; the style; and each factor by which it has been scaled since.
+_State = tuple[tuple[NDArray[np.float32], float, list[float]], list[float], tuple[float, ...]]
 
 
 class Terrain:
@@ -46,12 +48,22 @@ class Terrain:
             "lean": lean,
         }
         with np.errstate(over="ignore"):  # the core names a height that is too large
-            self.native = _core.Terrain(
+            field = (
                 numbers("a terrain's heights[z, x]", heights, None, None).astype(np.float32),
                 number("a terrain's spacing", spacing),
                 numbers("a terrain's origin (x, z)", origin, 2).tolist(),
-                _core.TerrainStyle(*(number(f"a terrain's {name}", value) for name, value in style.items())),
             )
+        self.__setstate__(
+            (field, [number(f"a terrain's {name}", value) for name, value in style.items()], ())
+        )
+
+    def __getstate__(self) -> _State:
+        return self._state
+
+    def __setstate__(self, state: _State) -> None:
+        field, style, factors = self._state = state
+        native = _core.Terrain(*field, _core.TerrainStyle(*style))
+        self.native = reduce(_core.Terrain.scaled, factors, native)
 
     def height_at(self, x: ArrayLike, z: ArrayLike) -> NDArray[np.float32]:
         """The ground's height at `x` and `z`, which may be arrays."""
@@ -60,7 +72,8 @@ class Terrain:
 
     def scaled(self, factor: float) -> Self:
         """Internal: the same ground in a world that is `factor` times as large."""
-        other = copy.copy(self)
+        other, (field, style, factors) = object.__new__(type(self)), self._state
+        other._state = field, style, (*factors, factor)
         other.native = self.native.scaled(factor)
         return other
 

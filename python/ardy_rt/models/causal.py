@@ -22,13 +22,16 @@ class CausalFamily:
         self.weights_files: tuple[Path, ...] = (folder.path / WEIGHTS,)
 
     def on_native(self, target: _core.NativeTarget) -> _core.Model:
-        return _core.load_model(self._folder.path, target)
+        with self._folder.checking():
+            return _core.load_model(self._folder.path, target)
 
     def on_graphs(self, runtime: _core.GraphRuntime) -> _core.Model:
+        self._folder.check()
         return _core.load_causal_on_graphs(self._folder.path, runtime)
 
     def graphs(self, precision: str) -> GraphSet:
         folder = self._folder
+        folder.check()  # before engines are built of the weights, and cached under their checksum
         files = {name: graph_file(name, precision) for name in _GRAPHS}
         if not all(file in folder.checksums for file in files.values()):
             raise ArdyError(

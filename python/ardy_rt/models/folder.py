@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from ardy_rt.text.encoders import ENCODERS, TextEncoder
 # A release that knows no actions would give their network plain embeddings, so only such folders are of format 2.
 FORMAT_WITHOUT_ACTIONS, FORMAT_WITH_ACTIONS = 1, 2
 MANIFEST = "manifest.json"
+CONFIG = "config.yaml"  # what one of NVIDIA's checkpoints has in its place
 WEIGHTS = "weights.safetensors"
 PROMPTS = "prompts.safetensors"
 ACTIONS = "actions.safetensors"
@@ -91,18 +93,45 @@ class ModelFolder(ManifestFolder):
     """A `causal` model's folder, whose weights and words match the checksums in its manifest.
 
     Its words, in the file `text_file`, are an action table, or in format 1 a prompt bank.
+    Whoever `defers_check` must call `check`, or read the files inside `checking`.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, defers_check: bool = False) -> None:
         super().__init__(path)
         self.has_actions = self.manifest["format_version"] >= FORMAT_WITH_ACTIONS
         self.text_file = ACTIONS if self.has_actions else PROMPTS
-        self.verified(WEIGHTS)
-        self.verified(self.text_file)
+        self._is_checked = False
+        if not defers_check:
+            self.check()
+
+    def check(self) -> None:
+        if not self._is_checked:
+            self.verified(WEIGHTS)
+            self.verified(self.text_file)
+            self._is_checked = True
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """`check`s on another thread meanwhile. Its error takes the place of any that damage causes in the block."""
+
+        def attempt() -> None:
+            with suppress(ArdyError):
+                self.check()
+
+        thread = threading.Thread(target=attempt)
+        with suppress(RuntimeError):  # no thread is to be had
+            thread.start()
+        try:
+            yield
+        finally:
+            if thread.is_alive():
+                thread.join()
+            self.check()  # only after a failure is there anything left to do
 
     @cached_property
     def prompts(self) -> PromptBank:
         """Texts with what the network takes for them: the stored prompts, or each action's plainest wording."""
+        self.check()
         if not self.has_actions:
             return PromptBank.load(self.path / PROMPTS)
         with _reading_manifest(self.path):

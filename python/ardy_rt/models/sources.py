@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
-from ardy_rt.models.folder import DEFAULT_MODEL, MANIFEST, ManifestFolder
-from ardy_rt.models.released.config import CONFIG, KIMODO_REFUSAL, read_config
+from ardy_rt.models.folder import CONFIG, DEFAULT_MODEL, MANIFEST, ManifestFolder
+
+Place = Path | str | None  # a folder, a repository on the Hub, or the default model
 
 SHORT_NAMES = {
     "core": "ARDY-Core-RP-20FPS-Horizon40",
@@ -35,6 +36,8 @@ def released_name(source: StrPath | None) -> str | None:
         return None
     name = source.lower() if isinstance(source, str) and not _holds_model(Path(source)) else ""
     if name in _KIMODO_NAMES or Path(source).name.lower() == _KIMODO_FOLDER:
+        from ardy_rt.models.released.config import KIMODO_REFUSAL
+
         raise ArdyError(f"{source} is {KIMODO_REFUSAL}")
     return _NAMES.get(name)
 
@@ -48,8 +51,18 @@ def is_released(folder: Path) -> bool:
 
 def find_model(source: StrPath | None, checkpoints_dir: StrPath | None = None) -> Path:
     """The model's folder. It is downloaded if `source` is on the Hub and no folder of checkpoints is given."""
+    return folder_of(locate(source, checkpoints_dir))
+
+
+def folder_of(place: Place) -> Path:
+    if not isinstance(place, str):
+        return place or DEFAULT_MODEL
+    return _download_released(place) if released_name(place) else _download(place)
+
+
+def locate(source: StrPath | None, checkpoints_dir: StrPath | None = None) -> Place:
     if source is None:
-        return DEFAULT_MODEL
+        return None
     path, name = Path(source).expanduser(), released_name(source)
     if _holds_model(path):
         return path
@@ -60,9 +73,9 @@ def find_model(source: StrPath | None, checkpoints_dir: StrPath | None = None) -
         if name or checkpoints_dir:
             raise ArdyError(f"{inside[0]} is not a model folder: it has no {CONFIG}")
     if name:
-        return _download_released(f"{_PUBLISHER}/{name}")
+        return f"{_PUBLISHER}/{name}"
     if isinstance(source, str) and _HUB_ID.fullmatch(source) and not path.parent.exists():
-        return _download(source)
+        return source
     raise ArdyError(
         f"{path} is not a model folder: it has no {MANIFEST} or {CONFIG}. "
         f"NVIDIA's checkpoints are named {', '.join(SHORT_NAMES)}"
@@ -76,6 +89,7 @@ def _holds_model(folder: Path) -> bool:
 
 def _download_released(repository: str) -> Path:
     from ardy_rt.io.hub import fetch
+    from ardy_rt.models.released.config import read_config
 
     config = fetch(repository, CONFIG)
     # The folder is named after its commit, which keeps all the files from one version.

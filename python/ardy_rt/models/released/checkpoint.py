@@ -12,8 +12,8 @@ from ardy_rt._core import inner_file
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.skeleton import Floats
 from ardy_rt.limits import LARGEST_SETTINGS, check_file_size
-from ardy_rt.models.folder import MANIFEST, PROMPTS, ManifestFolder
-from ardy_rt.models.released.config import CONFIG, LOCAL_ROOT_FEATURES, read_config
+from ardy_rt.models.folder import CONFIG, MANIFEST, PROMPTS, ManifestFolder
+from ardy_rt.models.released.config import LOCAL_ROOT_FEATURES, read_config
 from ardy_rt.models.released.manifest import STATISTICS, config_of
 
 _VARIANCE_FLOOR = 1e-5

@@ -13,7 +13,6 @@ from ardy_rt.geometry.figures import ReleasedFigure, figures
 from ardy_rt.io.text_file import check_no_repeats
 from ardy_rt.limits import LARGEST_SETTINGS, check_file_size, check_limit
 
-CONFIG = "config.yaml"
 FOLDER_VARIABLE = "${oc.select:checkpoint_dir}"
 ROOT_FEATURES = 5
 LOCAL_ROOT_FEATURES = 4

@@ -9,8 +9,8 @@ from safetensors.numpy import save_file
 
 from ardy_rt.geometry.figures import figures
 from ardy_rt.geometry.skeleton import Floats
+from ardy_rt.models.folder import CONFIG
 from ardy_rt.models.released.config import (
-    CONFIG,
     FOLDER_VARIABLE,
     LOCAL_ROOT_FEATURES,
     REPRESENTATION,
