@@ -148,6 +148,14 @@ def test_the_crowd_that_is_reported_has_passed(limit, guess):
     assert found == max(passed) >= 8 / 9 * min(limit, MOST_MEMBERS)
 
 
+@pytest.mark.parametrize(("guess", "most_tries"), [(1900, 2), (2100, 2), (1500, 5), (2700, 5)])
+def test_a_good_guess_leaves_few_crowds_to_try_and_none_far_too_large(guess, most_tries):
+    tried = []
+    realtime.largest_passing(lambda count: tried.append(count) or count <= 2000, guess)
+    assert len(tried) <= most_tries
+    assert max(tried) <= 2700
+
+
 def test_live_measures_are_reported(monkeypatch):
     monkeypatch.setattr("ardy_rt.bench.measure.largest_passing", lambda passes, guess: int(passes(1)))
     result = measure(request(live=True, threads=1))

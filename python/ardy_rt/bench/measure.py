@@ -12,7 +12,7 @@ from ardy_rt.backends import default_threads, gpu_backends
 from ardy_rt.backends.availability import probe
 from ardy_rt.bench.machine import peak_memory
 from ardy_rt.bench.offline import distance_from, time_first_frame, time_windows
-from ardy_rt.bench.realtime import keeps_up, largest_passing, play_commands
+from ardy_rt.bench.realtime import keeps_up, largest_passing, play_commands, steered_pace
 from ardy_rt.bench.report import Live, Result
 from ardy_rt.bench.samples import collect, summarise
 from ardy_rt.bench.scene import Scene
@@ -64,8 +64,7 @@ def measure(request: Request) -> Result:
     if request.live:
         play = play_commands(scene, seconds)
         samples |= {"advance": play.advances, "command": play.answers}
-        guess = request.batch * scene.window_seconds * len(windows) / sum(windows)
-        characters = largest_passing(lambda count: keeps_up(scene, count, seconds / 2), guess)
+        characters = largest_passing(lambda count: keeps_up(scene, count, seconds / 2), steered_pace(scene))
         live = {"commands": play.commands, "underruns": play.underruns, "characters": characters}
     error = None
     if model.precision != "fp32":

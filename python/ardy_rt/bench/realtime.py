@@ -89,14 +89,38 @@ def keeps_up(scene: Scene, count: int, seconds: float) -> bool:
         return not crowd.underruns
 
 
+def steered_pace(scene: Scene) -> float:
+    """About how many members `keeps_up`, from how much faster than real time a far smaller crowd plays."""
+    ticks, count = math.ceil(2 * scene.window_seconds / TICK), 1
+    while True:
+        with scene.crowd(realtime=False, count=count) as crowd:
+            traffic, poses, start = Traffic(scene, crowd), None, time.perf_counter()
+            for tick in range(ticks):
+                traffic.command(tick * TICK)
+                poses = crowd.advance(TICK, poses)
+            pace = min(count * ticks * TICK / (time.perf_counter() - start), MOST_MEMBERS)
+        if pace < 8 * count:
+            return pace
+        count = math.ceil(pace / 4)  # Larger batches are cheaper for each member, above all on a GPU.
+
+
 def largest_passing(passes: Callable[[int], bool], guess: float) -> int:
-    """A crowd's size that `passes`, within an eighth of one that does not; 0 if none does."""
-    passed, failed, size = 0, None, max(int(guess), 1)
-    while passed < MOST_MEMBERS and (failed is None or failed - passed > max(1, passed // 8)):
+    """A crowd's size that `passes`, within an eighth of one that does not; 0 if none does.
+
+    A large crowd takes seconds to start and to play, so the search steps away from `guess` by an eighth at first.
+    """
+    passed, failed, size, stride = 0, math.inf, max(int(guess), 1), 9 / 8
+    while passed < MOST_MEMBERS and failed - passed > max(1, passed // 8):
         size = min(size, MOST_MEMBERS)
         if passes(size):
             passed = size
         else:
             failed = size
-        size = 2 * passed if failed is None else (passed + failed) // 2
+        if failed == math.inf:
+            size = max(int(size * stride), size + 1)
+        elif passed == 0:
+            size = min(math.ceil(size / stride), size - 1)
+        else:
+            size = int(passed + failed) // 2
+        stride = min(stride**2, 2)
     return passed
