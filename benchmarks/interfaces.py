@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def timed(run: Callable[[], object]) -> tuple[float, float]:
 
 
 def show(name: str, wall: float, cpu: float, amount: float, unit: str) -> None:
-    print(f"| {name:<58} | {1e3 * wall:9.2f} | {1e3 * cpu:9.2f} | {1e6 * cpu / amount:10.2f} | {unit:<14} |")
+    print(f"| {name:<64} | {1e3 * wall:9.2f} | {1e3 * cpu:9.2f} | {1e6 * cpu / amount:10.2f} | {unit:<14} |")
 
 
 def write_rig(path: Path, joints: int, vertices: int, random: np.random.Generator) -> Path:
@@ -117,7 +117,7 @@ class Survey:
     def clip(
         self, name: str, seconds: float, samples: int = 1, prompt: object = None, **options: object
     ) -> Job:
-        run = partial(self.generate, prompt or self.gait, seconds, num_samples=samples, **options)  # type: ignore[call-overload]
+        run = partial(self.generate, prompt or self.gait, seconds, num_samples=samples, **options)
         return Job(f"{name}, {samples:,} of {seconds:g} s", run, samples * seconds * self.model.fps, "frame")
 
     def start(self) -> Iterator[Job]:
@@ -208,17 +208,13 @@ class Survey:
         make = partial(self.model.crowd, prompt=self.gait, realtime=False)
         yield Job("open and close a real-time stream", lambda: self.model.stream(self.gait).close())
         yield Job("open and close a crowd of 1,000", lambda: make(1000).close(), 1000, "member")
-        for name, count, ticks, options in (
-            ("", 1, 600, {}),
-            ("", 1000, 48, {}),
-            (" on a terrain", 100, 120, {"terrain": Terrain(self.hills(2000), 0.1, (-100, -100))}),
-            (" with look-at", 100, 120, {"look_at": (1, 2, 3)}),
-            *(
-                (f" on {joints} joints", 100, 120, {"rig": Rig.load(path)})
-                for joints, path in self.rigs.items()
-            ),
-        ):
-            with make(count, **options) as crowd:
+        extras: dict[str, dict[str, Any]] = {
+            " on a terrain": {"terrain": Terrain(self.hills(2000), 0.1, (-100, -100))},
+            " with look-at": {"look_at": (1, 2, 3)},
+            **{f" on {joints} joints": {"rig": Rig.load(path)} for joints, path in self.rigs.items()},
+        }
+        for name, count, ticks in [("", 1, 600), ("", 1000, 48), *((name, 100, 120) for name in extras)]:
+            with make(count, **extras.get(name, {})) as crowd:
                 run = partial(self.play, crowd, ticks)
                 yield Job(f"steer {count:,}{name} for {ticks} ticks", run, count * ticks, "member's tick")
         with self.model.stream(self.gait, realtime=False) as stream:
@@ -227,7 +223,12 @@ class Survey:
             snapshot = stream.snapshot()
             yield Job("resume", lambda: self.model.stream(resume=snapshot, realtime=False).close())
             goals = [Waypoint(at, self.on_path(at)) for at in np.linspace(21, LONG, 2000)]
-            yield Job("add 2,000 waypoints", lambda: (stream.clear(), stream.add(goals)), 2000, "constraint")
+
+            def add_anew() -> None:
+                stream.clear()
+                stream.add(goals)
+
+            yield Job("add 2,000 waypoints", add_anew, 2000, "constraint")
 
     def process(self, name: str, *arguments: object) -> Job:
         # An installed package has its bytecode, which the first run here makes.
@@ -280,7 +281,7 @@ def main() -> None:
     if "c" in arguments.parts and not any(arguments.library.glob("libardy_rt.*")):
         parser.error(f"{arguments.library} has no libardy_rt: run scripts/test, or give --library or --parts")
     warnings.simplefilter("ignore", ardy_rt.MissedConstraintWarning)
-    print(f"| {'Job':<58} | {'ms':>9} | {'CPU ms':>9} | {'CPU µs':>10} | {'for each':<14} |")
+    print(f"| {'Job':<64} | {'ms':>9} | {'CPU ms':>9} | {'CPU µs':>10} | {'for each':<14} |")
     print("|---|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as name:
         survey = Survey(Path(name), arguments.seed, arguments.threads)

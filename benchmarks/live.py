@@ -1,4 +1,4 @@
-"""What a live character costs and how soon it responds. Takes about five minutes; use an idle machine.
+"""What a live character costs and how soon it responds. Takes about three minutes; use an idle machine.
 
 python benchmarks/live.py [--model FOLDER] [PART ...]
 """
@@ -16,7 +16,7 @@ import numpy as np
 
 import ardy_rt
 from actions import is_right
-from ardy_rt import JointTarget, LivePose, Member, Model, Motion, Poses, Waypoint
+from ardy_rt import JointTarget, LivePose, Member, Model, Motion, Waypoint
 
 TICK = 1 / 60
 # By the names of their judges in actions.py.
@@ -51,7 +51,7 @@ def random_steering(member: Member, random: np.random.Generator) -> None:
     member.steer((speed * math.sin(angle), speed * math.cos(angle)))
 
 
-def read(pose: LivePose | Poses) -> object:
+def read(pose: LivePose) -> object:
     return pose.positions, pose.rotations, pose.contacts, pose.heading, pose.root_delta, pose.heading_delta
 
 
@@ -120,43 +120,6 @@ def response(model: Model) -> None:
         print(f"| {name} | {len(each)} | {median:.2f} s | {slow:.2f} s | {each.count(math.inf)} |")
 
 
-def turning(model: Model) -> None:
-    for prompt, speed in (("walk", 1.2), ("run", 3.0)):
-        times = []
-        for seed in range(12):
-            with model.stream(prompt, seed=seed, realtime=False) as stream:
-                stream.steer((0, speed))
-                stream.advance(2 + seed * TICK)
-                stream.steer((speed, 0))
-                poses = [stream.advance(TICK) for _ in range(90)]
-            travel = np.array([math.atan2(pose.root_delta[0], pose.root_delta[2]) for pose in poses])
-            errors = np.abs(np.array([travel, [pose.heading for pose in poses]]) - math.pi / 2).max(axis=0)
-            times.append(TICK * (1 + np.argmax(np.append(errors, 0) < math.radians(15))))
-        print(
-            f"stick turned 90° at {speed} m/s, travel and facing within 15°: "
-            f"mean {np.mean(times):.2f} s, worst {max(times):.2f} s"
-        )
-
-
-def crowds(model: Model) -> None:
-    for count in (15, 150):
-        random = np.random.default_rng(0)
-        with model.crowd(count, "walk", seed=0) as crowd:
-            before, costs = time.process_time(), []
-            for tick in ticks(60):
-                for index in range(count):
-                    if tick % 120 == index * 120 // count:
-                        random_steering(crowd[index], random)
-                start = time.perf_counter()
-                read(crowd.advance(TICK))
-                costs.append(time.perf_counter() - start)
-            cost = (time.process_time() - before) / 60 / count
-            print(
-                f"{count} steered characters for a minute: {crowd.underruns} underruns, {1e3 * cost:.1f} ms of CPU per "
-                f"character-second, advance and read p99 {1e6 * np.percentile(costs, 99):.0f} µs"
-            )
-
-
 def resident_megabytes() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
@@ -197,7 +160,7 @@ def endurance(model: Model) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (advance_cost, response, turning, crowds, endurance)}
+    parts = {part.__name__: part for part in (advance_cost, response, endurance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
     parser.add_argument("--model")
