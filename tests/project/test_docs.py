@@ -20,6 +20,7 @@ def blocks(page, language):
     [
         "README.md",
         "docs/api.md",
+        "docs/bulk.md",
         "docs/live.md",
         "docs/steering.md",
         "docs/look-at.md",
