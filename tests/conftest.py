@@ -67,6 +67,18 @@ def small_checkpoint(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def small_soma(tmp_path_factory):
+    """Such a checkpoint on SOMA's skeleton, at 30 fps, as a model folder."""
+    from ardy_export.released_folder import export_checkpoint
+    from ardy_rt.models.released.random_checkpoint import write_random_checkpoint
+    from released_models import small_config
+
+    source = write_random_checkpoint(tmp_path_factory.mktemp("soma"), small_config("SOMASkeleton30"))
+    export_checkpoint(source, folder := tmp_path_factory.mktemp("exported-soma"))
+    return folder
+
+
+@pytest.fixture(scope="session")
 def small_export(small_checkpoint, tmp_path_factory):
     """That checkpoint as a model folder."""
     from ardy_export.released_folder import export_checkpoint
