@@ -71,7 +71,7 @@ def _limb(skeleton: Skeleton, part: str) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class PosedFrame(AtFrames):
-    """One frame's root, and the `parts` of a pose with local `rotations` [J, 4]. None is every joint's position."""
+    """One frame's root, and the `parts` of a pose with local `rotations` [J, 4]. None is every joint."""
 
     ground: Doubles
     height: float
@@ -98,7 +98,9 @@ class PosedFrame(AtFrames):
         root, local = pose_for_model(theirs, skeleton, np.array([0, self.height, 0]), given)
         (positions,), (rotations,) = skeleton.forward_kinematics(root[None], local[None])
         if self.parts is None:
-            placed, turned = list(range(len(skeleton))), []
+            placed = list(range(len(skeleton)))
+            # NVIDIA's checkpoints learnt whole poses as positions alone. Ours meet them by their rotations.
+            turned = [] if figure_of(skeleton) else placed
         else:
             limbs = [_limb(skeleton, part) for part in self.parts if part != _ROOT]
             ends, tips = [limb[0] for limb in limbs], [tip for limb in limbs for tip in limb[1:]]
@@ -167,7 +169,7 @@ class _Entry:
         cosines, sines = self.numbers(key, count, 2).T
         if not np.hypot(cosines, sines).all():
             raise ArdyError(f"{key} holds the pair (0, 0), which points nowhere")
-        return np.arctan2(sines, cosines)
+        return np.asarray(np.arctan2(sines, cosines))
 
 
 def _runs(frames: Doubles) -> list[NDArray[np.intp]]:

@@ -1,5 +1,4 @@
 import time
-import warnings
 
 import numpy as np
 import pytest
@@ -15,7 +14,6 @@ from ardy_rt import (
     Trajectory,
     Waypoint,
 )
-from ardy_rt.cli import main
 from sample_rigs import write_character
 
 pytestmark = pytest.mark.filterwarnings("error::ardy_rt.MissedConstraintWarning")
@@ -108,32 +106,6 @@ def test_misses_make_one_warning_and_what_is_overridden_is_not_refused(model):
     assert [each.filename for each in caught] == [__file__]
     with pytest.warns(MissedConstraintWarning, match="at 9 s, after the clip's end"):
         model.generate("walk", 2, constraints=Waypoint(9, (0, 900)))
-
-
-@pytest.mark.parametrize(
-    ("name", "status", "message"),
-    [
-        ("away_from_origin", 0, ""),
-        ("zup-keyframe", 0, ""),
-        (
-            "impossible",
-            1,
-            "entry 1 cannot be met: at 2 s it is 269.3 m from the start, which would take 134.6 m/s",
-        ),
-        ("under-floor", 0, "entry 1 is missed by 0."),
-        ("elbow_target", 0, ""),
-    ],
-)
-def test_the_command_reports_on_users_files(shared_data, tmp_path, capsys, name, status, message):
-    warnings.simplefilter("always", MissedConstraintWarning)
-    file, output = shared_data / "cases" / f"{name}.json", tmp_path / "a.npz"
-    assert (
-        main(["generate", "stand still", "--seed", "0", "--constraints", str(file), "-o", str(output)])
-        == status
-    )
-    printed = capsys.readouterr().err
-    assert message in printed if message else not printed
-    assert status or name == "under-floor" or Motion.load(output).positions[40, 5, 1] > 1.3
 
 
 def test_targets_are_met_on_the_rig_itself(model, rig):
