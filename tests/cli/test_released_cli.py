@@ -1,6 +1,7 @@
 """The flags of NVIDIA's generate.py."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,12 @@ def test_the_flags_have_their_meanings(generate, checkpoints):
     assert np.loadtxt("outputs/output.csv", delimiter=",").shape == (49, 71)
 
 
+def test_a_folder_with_only_soma_needs_no_model(generate, small_soma, tmp_path):
+    shutil.copytree(small_soma, tmp_path / "own" / "ARDY-SOMA-RP-30FPS-Horizon60")
+    assert generate("--checkpoints_dir own") == 0
+    assert np.load("outputs/output.npz")["posed_joints"].shape == (30, 77, 3)
+
+
 def test_one_weight_turns_constraints_off(generate, capsys):
     assert generate("--cfg_weight 2 --constraints GOALS -o a.npz") == generate("-o b.npz") == 0
     assert "turns the constraints off" in capsys.readouterr().err
@@ -94,6 +101,10 @@ def test_one_weight_turns_constraints_off(generate, capsys):
         ("--diffusion_steps 0", "steps must be from 1 to 6"),
         ("--constraints gone.json", "cannot read 'gone.json'"),
         ("--constraints GOALS --duration 0.5", "reaches 0.75 s (frame 15)"),
+        ("--constraints GOALS --constraints-fps 10", "reaches 1.5 s (frame 15)"),
+        ("--constraints GOALS --constraints-fps 0", "fps must be positive"),
+        ("--constraints-fps 30", "no --constraints names one"),
+        ("--model soma-kimodo", "KimodoRep variant"),
         ("--model core8", "Horizon8 is not a model folder"),
         ("-o a.csv", "not the G1's"),
         ("--velocities", "are for the G1"),

@@ -18,7 +18,7 @@ from ardy_rt.constraints import Constraint
 from ardy_rt.errors import ArdyError, UnknownPromptError
 from ardy_rt.limits import LONGEST_DURATION
 from ardy_rt.model import Model
-from ardy_rt.models.sources import find_model
+from ardy_rt.models.sources import default_checkpoint, find_model
 from ardy_rt.once import Once
 from ardy_rt.options import as_goals, as_timeline
 
@@ -95,7 +95,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--checkpoints-dir",
         "--checkpoints_dir",
         metavar="DIR",
-        help="where to find --model, which is then core by default (default: $CHECKPOINTS_DIR, else the Hub)",
+        help="where to find --model, then core or else soma unless given (default: $CHECKPOINTS_DIR, else the Hub)",
     )
     add_world_arguments(parser)
     add_model_arguments(parser)
@@ -179,7 +179,8 @@ def run(arguments: argparse.Namespace) -> None:
     outputs = Outputs(arguments.output, samples, export_from(arguments), rig, arguments.overwrite, inputs)
     timeline, guidance = _timeline(arguments), _guidance(arguments.guidance)
     if arguments.checkpoints_dir is not None:
-        arguments.model = find_model(arguments.model or "core", arguments.checkpoints_dir)
+        folder = arguments.checkpoints_dir
+        arguments.model = find_model(arguments.model or default_checkpoint(folder), folder)
     model = load_model(arguments)
     understood = _understood(timeline, model, arguments.nearest)
     given = arguments.duration

@@ -49,6 +49,12 @@ def is_released(folder: Path) -> bool:
     return (folder / CONFIG).is_file()
 
 
+def default_checkpoint(checkpoints_dir: StrPath) -> str:
+    """Core, unless the folder has only the reference's newer default."""
+    parent = Path(checkpoints_dir).expanduser()
+    return next((name for name in ("core", "soma") if _holds_model(parent / SHORT_NAMES[name])), "core")
+
+
 def find_model(source: StrPath | None, checkpoints_dir: StrPath | None = None) -> Path:
     """The model's folder. It is downloaded if `source` is on the Hub and no folder of checkpoints is given."""
     return folder_of(locate(source, checkpoints_dir))
