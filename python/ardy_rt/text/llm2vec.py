@@ -43,7 +43,7 @@ class Llm2Vec:
     def __init__(self, folders: Folders) -> None:
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-                folders.base, local_files_only=True
+                folders.tokenizer, local_files_only=True
             )
             self._network = _load_network(folders)
         except (OSError, ValueError, RuntimeError, SafetensorError, UserWarning) as error:

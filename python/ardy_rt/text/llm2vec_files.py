@@ -24,9 +24,21 @@ class Folders(NamedTuple):
     first_adapter: Path
     second_adapter: Path
 
+    @property
+    def tokenizer(self) -> Path:
+        """The first adapter's, as in NVIDIA's code, which so leaves none beside Llama's weights."""
+        for folder in (self.first_adapter, self.base):
+            if (folder / "tokenizer.json").is_file():
+                return folder
+        raise ArdyError(
+            f"LLM2Vec's tokenizer is missing: {self.first_adapter} needs the tokenizer.json of {REPOSITORIES[1]}, "
+            "which `ardy-rt embed --download` puts in the Hub's cache"
+        )
 
-def _has_libraries() -> bool:
-    return all(find_spec(name) for name in ("torch", "transformers", "peft"))
+
+def _check_libraries() -> None:
+    if not all(find_spec(name) for name in ("torch", "transformers", "peft")):
+        raise ArdyError(f"LLM2Vec needs torch, transformers and peft: {_INSTALL}")
 
 
 def installed() -> Folders:
@@ -39,18 +51,18 @@ def installed() -> Folders:
         markers = ("config.json", "adapter_config.json", "adapter_config.json")
         cached = map(hub.cached, REPOSITORIES, markers)
         folders = [path.parent for path in cached if path and any(path.parent.glob("*.safetensors"))]
-    if len(folders) < len(REPOSITORIES) or not _has_libraries():
+    if len(folders) < len(REPOSITORIES):
         raise ArdyError(
             f"LLM2Vec (16 GB) is not installed. On any machine, {_INSTALL} and run "
             "`ardy-rt embed PROMPT --model core --download -o prompts.safetensors`; "
-            "load the model with that file as --prompts or prompts="
+            "load the model with that file as --prompts or prompts=. With --distil, that file answers any text"
         )
+    _check_libraries()
     return Folders(*folders)
 
 
 def download() -> None:
-    if not _has_libraries():
-        raise ArdyError(f"LLM2Vec needs torch, transformers and peft: {_INSTALL}")
+    _check_libraries()
     if not os.environ.get(FOLDER_VARIABLE):
         for repository in REPOSITORIES:
             hub.fetch_matching(repository, _WANTED)
