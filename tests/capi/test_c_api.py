@@ -15,6 +15,7 @@ from ardy_rt.cli import main
 from ardy_rt.models.folder import DEFAULT_MODEL
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, LLM2VEC, MINILM
+from ardy_rt.text.head import Head
 from c_api import (
     UNKNOWN_PROMPT,
     Character,
@@ -209,10 +210,11 @@ def test_a_crowd_with_options_matches_python_and_outlives_its_model(c, model):
 
 
 @pytest.mark.parametrize(
-    ("family", "precision"), [("causal", "int8"), ("released", "fp16"), ("released", "int8")]
+    ("fixture", "precision"),
+    [(None, "int8"), ("small_export", "fp16"), ("small_export", "int8"), ("small_soma", "fp32")],
 )
-def test_a_precision_matches_pythons(c, family, precision, request):
-    folder = DEFAULT_MODEL if family == "causal" else request.getfixturevalue("small_export")
+def test_a_precision_matches_pythons(c, fixture, precision, request):
+    folder = request.getfixturevalue(fixture) if fixture else DEFAULT_MODEL
     handle = c.load(folder, precision=precision.encode())
     stream, poses = (
         c.make("stream_create", handle, None, CrowdOptions(blocking=1)),
@@ -266,10 +268,10 @@ def test_text_is_matched_as_in_python(c, encoder, request, tmp_path):
     prompts += [unicodedata.normalize("NFD", "Café"), "Café"]
     texts.append(ENCODERS[encoder].normalise(prompts[-1]))
     banks = [tmp_path / "bänk 1.safetensors", tmp_path / "2.safetensors"]
+    head = Head(np.ones((384, size), np.float32), np.ones(size, np.float32))  # C passes over it
     for seed, bank in enumerate(banks):
-        PromptBank(encoder, texts, np.random.default_rng(seed).random((len(texts), size), np.float32)).save(
-            bank
-        )
+        embeddings = np.random.default_rng(seed).random((len(texts), size), np.float32)
+        PromptBank(encoder, texts, embeddings, head if encoder == LLM2VEC else None).save(bank)
     handle, python = c.load(folder, *banks), ardy_rt.load(folder, backend="cpu", prompts=banks[0]).prompts
     for prompt in prompts:
         np.testing.assert_array_equal(c.embedding(handle, prompt), python.stored(prompt))

@@ -11,43 +11,7 @@ from ardy_rt import ArdyError
 from ardy_rt.cli import main
 from ardy_rt.text import llm2vec_files
 from ardy_rt.text.bank import PromptBank
-
-SPECIAL = ["<|begin_of_text|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"]
-WORDS = [*SPECIAL, "?", "user", "A", "person", "walks", "runs"]
-
-
-@pytest.fixture(scope="module")
-def llama(tmp_path_factory):
-    """A folder laid out as the three published repositories are."""
-    peft, transformers = pytest.importorskip("peft"), pytest.importorskip("transformers")
-    from tokenizers import Tokenizer, models, pre_tokenizers, processors
-
-    parent = tmp_path_factory.mktemp("llm2vec")
-    base, *adapters = (parent / name.partition("/")[2] for name in llm2vec_files.REPOSITORIES)
-    tokenizer = Tokenizer(models.WordLevel({word: index for index, word in enumerate(WORDS)}, "?"))
-    tokenizer.add_special_tokens(SPECIAL)
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.post_processor = processors.TemplateProcessing(
-        f"{SPECIAL[0]} $A", special_tokens=[(SPECIAL[0], 0)]
-    )
-    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(base)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 24, "intermediate_size": 32, "num_attention_heads": 4, "num_key_value_heads": 2}
-    config = transformers.LlamaConfig(
-        vocab_size=len(WORDS), num_hidden_layers=2, initializer_range=0.2, **sizes
-    )
-    transformers.LlamaForCausalLM(config).save_pretrained(base)
-    for folder in adapters:
-        lora = peft.LoraConfig(
-            r=2, lora_alpha=4, target_modules=["v_proj", "up_proj"], init_lora_weights=False
-        )
-        peft.get_peft_model(transformers.LlamaModel(config), lora).save_pretrained(folder)
-    return parent
-
-
-@pytest.fixture
-def installed(llama, monkeypatch):
-    monkeypatch.setenv(llm2vec_files.FOLDER_VARIABLE, str(llama))
+from ardy_rt.text.encoders import ENCODERS, LLM2VEC
 
 
 @pytest.fixture
@@ -108,6 +72,25 @@ def test_an_adapter_that_fits_no_layer_is_refused(llama, tmp_path, monkeypatch):
         Llm2Vec(llm2vec_files.installed())
 
 
+def test_a_hub_cache_left_by_nvidias_code_is_used(llama, encoder, tmp_path, monkeypatch):
+    monkeypatch.delenv(llm2vec_files.FOLDER_VARIABLE)
+    for repository in llm2vec_files.REPOSITORIES:
+        cached = tmp_path / "hub" / f"models--{repository.replace('/', '--')}"
+        shutil.copytree(llama / repository.partition("/")[2], cached / "snapshots" / ("a" * 40))
+        (cached / "refs").mkdir()
+        (cached / "refs" / "main").write_text("a" * 40)
+    load = ENCODERS[LLM2VEC].load
+    np.testing.assert_array_equal(load()("A person runs"), encoder.encode("A person runs"))
+
+    base, adapter, _ = llm2vec_files.installed()
+    for file in adapter.glob("tokenizer*"):
+        file.rename(base / file.name)
+    np.testing.assert_array_equal(load()("A person runs"), encoder.encode("A person runs"))
+    (base / "tokenizer.json").unlink()
+    with pytest.raises(ArdyError, match=r"tokenizer is missing: .*-mntp, which `ardy-rt embed --download`"):
+        load()
+
+
 def test_a_bank_replaces_the_encoder(installed, small_checkpoint, tmp_path, monkeypatch):
     live = ardy_rt.load(small_checkpoint, backend="cpu").generate("A person runs", 1, seed=0)
     (tmp_path / "list.txt").write_bytes("\ufeffA person runs \r\n\r\nA person walks\r\n走る".encode())
@@ -138,11 +121,15 @@ def test_a_bank_for_the_default_model(model):
         ("--from gone.txt -o new", "cannot read 'gone.txt'"),
         ("walk -o notes.txt", "is not a prompt bank"),
         ("walk -o other", "holds another embeddings"),
+        ("--distil -o new", "the prompt bank new is missing"),
+        ("--distil other -o new", "holds another embeddings"),
+        ("--distil -o few", "at least 10 different prompts, and thousands are better; the bank has 1"),
     ],
 )
 def test_bad_input_gives_one_line_and_loses_nothing(arguments, cause, tmp_path, capsys):
     (tmp_path / "notes.txt").write_text("keep me")
     PromptBank("another", ["a"], np.ones((1, 3), np.float32)).save("other")
+    PromptBank(LLM2VEC, ["a", "A."], np.ones((2, 3), np.float32)).save("few")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert main(["embed", *arguments.split()]) == 1
     (line,) = capsys.readouterr().err.splitlines()

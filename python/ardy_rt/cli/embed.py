@@ -18,6 +18,7 @@ from ardy_rt.models.folder import ManifestFolder, ModelFolder
 from ardy_rt.models.sources import find_model, is_released, released_name
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import ENCODERS, LLM2VEC, Encode, TextEncoder
+from ardy_rt.text.head import Head
 from ardy_rt.text.prompts import Prompts, check_text
 
 
@@ -37,12 +38,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="M",
-        help="the model that will use it; NVIDIA's, such as core and g1, all share one encoder",
+        help="the model that will use it; NVIDIA's, such as soma and g1, all share one encoder",
     )
     parser.add_argument(
         "--download",
         action="store_true",
         help="download the encoder of NVIDIA's checkpoints (16 GB) if it is missing",
+    )
+    parser.add_argument(
+        "--distil",
+        "--distill",
+        nargs="?",
+        const="",
+        metavar="OTHER_BANK",
+        help="fit a small head to the bank, with which it answers any text on NVIDIA's checkpoints; "
+        "OTHER_BANK's prompts are added first",
     )
 
 
@@ -77,26 +87,100 @@ def _is_checksummed(path: Path) -> bool:
     return False
 
 
-def _stored(path: Path, encoder: TextEncoder) -> dict[str, Floats]:
-    if not path.exists():
-        return {}
+def _read(path: Path, encoder: TextEncoder) -> tuple[dict[str, Floats], Head | None]:
     bank = PromptBank.load(path)
     if bank.encoder != encoder.name:
         raise ArdyError(f"{path} holds {bank.encoder} embeddings, but this model needs {encoder.name}")
-    return dict(zip(bank.texts, bank.embeddings, strict=True))
+    return dict(zip(bank.texts, bank.embeddings, strict=True)), bank.head
 
 
-def _add(path: Path, encoder: TextEncoder, new: dict[str, Floats]) -> dict[str, Floats]:
+def _stored(path: Path, encoder: TextEncoder) -> tuple[dict[str, Floats], Head | None]:
+    return _read(path, encoder) if path.exists() else ({}, None)
+
+
+def _add(
+    path: Path, encoder: TextEncoder, new: dict[str, Floats], head: Head | None = None
+) -> dict[str, Floats]:
     """Reads the bank again under a lock, since another `embed` may have added to it meanwhile."""
     from filelock import FileLock
 
     try:
         with FileLock(path.resolve().with_name(".ardy-embed.lock")):
-            stored = _stored(path, encoder) | new
-            PromptBank(encoder.name, list(stored), np.stack(list(stored.values()))).save(path)
+            stored, old_head = _stored(path, encoder)
+            stored |= new
+            _check_sizes(stored)
+            PromptBank(encoder.name, list(stored), np.stack(list(stored.values())), head or old_head).save(
+                path
+            )
     except OSError as error:
         raise ArdyError(f"cannot write {path}: {error.strerror}") from error
     return stored
+
+
+def _check_sizes(embeddings: dict[str, Floats]) -> None:
+    if len(sizes := {len(embedding) for embedding in embeddings.values()}) > 1:
+        raise ArdyError(f"embeddings of {min(sizes)} and of {max(sizes)} values cannot share a bank")
+
+
+def _encode(
+    texts: dict[str, str],
+    stored: dict[str, Floats],
+    output: Path,
+    encoder: TextEncoder,
+    prompts: Prompts | None,
+) -> dict[str, Floats]:
+    """Adds the `texts`, which map to the prompts as they were typed, to the bank. Returns the new embeddings."""
+    new: dict[str, Floats] = {}
+    load_encoder = cache(encoder.load)
+
+    def encode(text: str) -> Floats:
+        if text not in stored and text not in new:
+            new[text] = load_encoder()(text)
+        return (new if text in new else stored)[text]
+
+    try:
+        for text in tqdm(texts, desc="encoding", unit="prompt", delay=1, leave=False, disable=None):
+            if prompts is None or (prompts.vocabulary and prompts.vocabulary.stored(text)):
+                encode(text)
+            else:
+                _encode_parts(texts[text], prompts, encode, new)
+    finally:
+        # A large encoder takes seconds for each prompt, so an error or Ctrl-C keeps what is done.
+        if new:
+            _add(output, encoder, new)
+    return new
+
+
+def _distil(stored: dict[str, Floats], output: Path, encoder: TextEncoder) -> None:
+    from tabulate import tabulate
+
+    from ardy_rt.text.distillation import distil
+
+    _check_sizes(stored)
+    head, report = distil(stored)
+    _add(output, encoder, stored, head)
+    rows = {
+        "the head": report.head,
+        "the nearest stored prompt": report.nearest,
+        "the mean embedding": report.mean,
+    }
+    print(
+        f"{report.held_out} of {report.prompts} prompts were held out, and their embeddings guessed from the rest:"
+    )
+    print(
+        tabulate(
+            [[name, *score] for name, score in rows.items()],
+            ["guess", "error", "cosine"],
+            floatfmt=("", ".1%", ".3f"),
+        )
+    )
+    print(
+        "The error is the distance to the real embedding, over its length. The saved head has seen every prompt."
+    )
+    if report.head.error >= min(report.nearest.error, report.mean.error):
+        warnings.warn(
+            "the head is no better than a plainer guess: add more prompts, and distil again", stacklevel=1
+        )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -106,34 +190,30 @@ def run(arguments: argparse.Namespace) -> None:
         raise ArdyError(
             f"{output} is part of a model, which would no longer load: write another bank, and pass it as --prompts"
         )
-    encoder, prompts = _reader_of(arguments.model)
+    distils = arguments.distil is not None
+    encoder, prompts = _reader_of(arguments.model or ("soma" if distils else None))
+    if distils and encoder.name != LLM2VEC:
+        raise ArdyError(
+            f"--distil is for NVIDIA's checkpoints; this model's encoder, {encoder.name}, is small already"
+        )
     given = [*arguments.prompts, *(line for path in arguments.lists for line in read_text(path).split("\n"))]
     for prompt in given:
         check_text(prompt)
     texts = {text: prompt for prompt in given if (text := encoder.normalise(prompt))}
-    if not texts:
+    if not texts and not distils:
         raise ArdyError("there is nothing to encode: give prompts, or --from a file of them")
 
-    stored = _stored(output, encoder)
-    new: dict[str, Floats] = {}
-    if missing := [text for text in texts if text not in stored]:
+    stored, head = _stored(output, encoder) if texts or arguments.distil else _read(output, encoder)
+    before = len(stored)
+    if arguments.distil:
+        stored = _read(Path(arguments.distil), encoder)[0] | stored
+    if missing := {text: prompt for text, prompt in texts.items() if text not in stored}:
         if arguments.download:
             encoder.download()
-        load_encoder = cache(encoder.load)
-
-        def encode(text: str) -> Floats:
-            if text not in stored and text not in new:
-                new[text] = load_encoder()(text)
-            return (new if text in new else stored)[text]
-
-        try:
-            for text in tqdm(missing, desc="encoding", unit="prompt", delay=1, leave=False, disable=None):
-                if prompts is None or (prompts.vocabulary and prompts.vocabulary.stored(text)):
-                    encode(text)
-                else:
-                    _encode_parts(texts[text], prompts, encode, new)
-        finally:
-            # A large encoder takes seconds for each prompt, so an error or Ctrl-C keeps what is done.
-            if new:
-                stored = _add(output, encoder, new)
-    print(f"{output} holds {len(stored)} prompts, {len(new)} of them new, encoded by {encoder.name}")
+        stored |= _encode(missing, stored, output, encoder, prompts)
+    if distils:
+        _distil(stored, output, encoder)
+    more = ", and a head that answers any other text" if distils or head else ""
+    print(
+        f"{output} holds {len(stored)} prompts, {len(stored) - before} of them new, encoded by {encoder.name}{more}"
+    )

@@ -39,7 +39,10 @@ def check_text(prompt: str) -> None:
 
 
 class Prompts:
-    """Earlier `banks` win. With `familiarity`, an encoded prompt that is far from training gives a warning."""
+    """Earlier `banks` win, and a bank's head takes the encoder's place.
+
+    With `familiarity`, an encoded prompt that is far from training gives a warning.
+    """
 
     def __init__(
         self,
@@ -58,7 +61,7 @@ class Prompts:
         self.encoder = encoder
         self.vocabulary = Vocabulary(table, encoder.normalise) if table and table.all() else None
         self._size, self._banks, self._familiarity = size, list(banks), familiarity
-        self._load_encoder = cache(encoder.load)
+        self._load_encoder = cache(next((bank.head for bank in banks if bank.head), encoder).load)
         self._encode = lru_cache(maxsize=1024)(self._encode_anew)
         self._lock = threading.Lock()
 
