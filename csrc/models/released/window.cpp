@@ -169,8 +169,8 @@ void ReleasedWindow::enqueue(Shape batch, int steps) {
   const LocalRoots local_roots{paths(in.roots, sizes_.root_size()), in.branches, shape.branches,
                                in.local_roots};
 
-  Schedule& schedule = schedules_[steps];
-  if (schedule.empty()) schedule = released_steps(sizes_, steps);
+  if (!schedules_.contains(steps)) schedules_[steps] = released_steps(sizes_, steps);
+  const Schedule& schedule = schedules_[steps];
 
   batch_.enqueue_upload(batch);
   device.upload(
