@@ -95,6 +95,20 @@ def test_nodes_that_hold_a_posed_frame_give_way_to_the_bind_pose(tmp_path, worn,
     np.testing.assert_allclose(worn(path), plain, atol=1e-3)
 
 
+@pytest.mark.parametrize("degrees", [0, 25])
+def test_a_prop_stays_where_it_was_put_after_binding(tmp_path, worn, degrees):
+    document = character()
+    hand = next(node for node in document["nodes"] if node["name"].endswith("RightHand"))
+    hand["children"].append(len(document["nodes"]))
+    document["skins"][0]["joints"].append(len(document["nodes"]))
+    document["nodes"].append({"name": "Sword", "translation": [0, 2, 0], "rotation": [0, 0, 0, 1]})
+    gltf = read_gltf(posed(dressed(tmp_path / "hero.glb", document), degrees))
+    gltf.document["nodes"][-2] |= {"translation": [0, 0.1, 0], "rotation": [1, 0, 0, 0]}
+    sword = worn(rewritten(tmp_path / "hero.glb", gltf))[-4:].mean(axis=0)
+    wrist = play_glb(tmp_path / "out.glb")[hand["name"]][-1]
+    assert np.linalg.norm(sword - wrist) == pytest.approx(0.1, abs=1e-4)
+
+
 def test_square_nodes_are_kept_over_a_lopsided_bind_pose(tmp_path):
     document = read_gltf(posed(dressed(tmp_path / "scan.glb", character()), 10)).document
     scan = character()
@@ -149,18 +163,21 @@ def test_a_character_needs_no_skin(tmp_path, walk, vrm):
         (lambda d: d["accessors"][0].update(count=5), "mesh 0 is damaged"),
         (lambda d: d["accessors"][1].update(type="VEC2"), "wrong type"),
         (lambda d: d["bufferViews"][0].update(byteOffset=-4), "runs past its buffer"),
-        (lambda d: d.update(meshes=[]), "0 is not among its meshes"),
+        (lambda d: d["nodes"][-1].update(mesh=7), "7 is not among its meshes"),
         (
             lambda d: d["buffers"][0].update(extensions={"EXT_meshopt_compression": {}}),
             "compressed with meshopt",
         ),
     ],
 )
-def test_a_mesh_that_cannot_be_read_is_explained_and_the_rig_still_plays(tmp_path, walk, change, message):
-    gltf = read_gltf(dressed(tmp_path / "hero.glb", character()))
+def test_a_mesh_that_cannot_be_read_is_explained_and_the_rig_still_plays_with_its_root(
+    tmp_path, walk, change, message
+):
+    document = character()
+    gltf = read_gltf(dressed(tmp_path / "hero.glb", document, [0, *document["skins"][0]["joints"]]))
     change(gltf.document)
     rig = Rig.load(rewritten(tmp_path / "hero.glb", gltf))
     with pytest.raises(ArdyError, match=message):
         rig.contents.skin()
     walk.retarget(rig).save(tmp_path / "out.glb")
-    assert play_glb(tmp_path / "out.glb")["mixamorig:Hips"][-1, 2] > 0.5
+    assert play_glb(tmp_path / "out.glb")["Armature"][-1, 2] > 0.5

@@ -20,10 +20,11 @@ def human_bones(document: Json) -> dict[str, int]:
             bones = {_RENAMED.get(bone["bone"], bone["bone"]): bone for bone in listed}
         else:
             return {}
-        # VRM 0.x exporters mark a missing bone with -1.
-        return {name: bone["node"] for name, bone in bones.items() if bone and bone.get("node", -1) != -1}
+        nodes = {name: bone.get("node", -1) for name, bone in bones.items() if bone and name.isalpha()}
     except (AttributeError, KeyError, TypeError) as error:
         raise ArdyError("its VRM extension has no usable humanoid.humanBones") from error
+    # VRM 0.x exporters mark a missing bone with -1.
+    return {name: node for name, node in nodes.items() if node != -1}
 
 
 def faces_backward(document: Json) -> bool:

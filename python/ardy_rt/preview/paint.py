@@ -58,7 +58,7 @@ def _paint(gltf: GltfFile, primitive: Primitive, textures: dict[int, Pixels]) ->
     older = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
     vertices = np.zeros((len(primitive.points), 6))
     factor = older.get("diffuseFactor", surface.get("baseColorFactor", [1] * 4))
-    vertices[:, :4] = numbers("a material's colour", factor, 4)
+    vertices[:, :4] = numbers("a material's colour", factor, 4).clip(0, 1)
     if "COLOR_0" in attributes:
         tints = read_accessor(gltf, attributes["COLOR_0"], 3, 4)
         vertices[:, : tints.shape[1]] *= tints
@@ -103,5 +103,5 @@ def _decoded(gltf: GltfFile, index: int | None) -> Pixels:
             size = min(image.width, _LARGEST_TEXTURE), min(image.height, _LARGEST_TEXTURE)
             # Band by band, since resizing them together would blacken what an opaque material's alpha hides.
             bands = [band.resize(size, Image.Resampling.BOX) for band in image.convert("RGBA").split()]
-            return np.stack(bands, axis=-1)
+            return np.asarray(Image.merge("RGBA", bands))
     return _PLAIN

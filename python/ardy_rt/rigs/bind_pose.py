@@ -52,7 +52,6 @@ def _on_axes(move: Doubles) -> Doubles:
 def _placements(tree: Nodes, world: dict[int, Doubles], bound: dict[int, Doubles]) -> dict[int, Placement]:
     placements, posed = {}, {-1: np.eye(4)}
     for node in world:
-        place, turn, _ = tree.local(node)
         parent = tree.parents[node]
         if node not in bound:
             above = world.get(parent, np.eye(4))
@@ -61,9 +60,28 @@ def _placements(tree: Nodes, world: dict[int, Doubles], bound: dict[int, Doubles
         posed[node] = bound[node]
         local = np.linalg.pinv(posed[parent]) @ bound[node]
         own = local[:3, 3], quaternions.from_matrix(quaternions.unit(local[:3, :3].T).T)
-        if abs(own[1] @ turn) < 1 - 1e-7 or np.linalg.norm(own[0] - place) > 1e-3 * np.linalg.norm(place):
+        if _is_turned(tree, node, own, 1e-3) or _is_moved(tree, node, own, 1e-3):
             placements[node] = own
     return placements
+
+
+def _is_turned(tree: Nodes, node: int, placement: Placement, radians: float) -> bool:
+    return bool(abs(placement[1] @ tree.local(node)[1]) < math.cos(radians / 2))
+
+
+def _is_moved(tree: Nodes, node: int, placement: Placement, share: float) -> bool:
+    return bool(np.linalg.norm(placement[0] - tree.local(node)[0]) > share * np.linalg.norm(placement[0]))
+
+
+def body_pose(tree: Nodes, pose: dict[int, Placement], driven: list[int]) -> dict[int, Placement]:
+    """The bind `pose` without props that have been put elsewhere, such as a sword in a hand.
+
+    Empty unless it turns one of the `driven` nodes, since a face or hair may differ from it on purpose.
+    """
+    if not any(_is_turned(tree, node, pose[node], _LEAST_TURN) for node in driven if node in pose):
+        return {}
+    body = set(tree.with_ancestors(driven))
+    return {node: own for node, own in pose.items() if node in body or not _is_moved(tree, node, own, 0.1)}
 
 
 def lopsidedness(skeleton: Skeleton) -> float:

@@ -21,7 +21,7 @@ from ardy_rt.io.gltf_file import GltfFile, Json, read_gltf
 from ardy_rt.io.gltf_nodes import Nodes, Placement
 from ardy_rt.io.vrm import faces_backward, human_bones
 from ardy_rt.rigs import stance
-from ardy_rt.rigs.bind_pose import bind_pose, lopsidedness
+from ardy_rt.rigs.bind_pose import bind_pose, body_pose, lopsidedness
 from ardy_rt.rigs.mapping import SIDES
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.rigify import rejoined
@@ -84,10 +84,14 @@ class GltfRig:
 
     def _grounded(self, facing: float) -> dict[int, Placement]:
         """The topmost nodes that would leave vertices behind, as they stand beside the skeleton at rest."""
+        if not self.file.document.get("meshes"):
+            return {}
         try:
             nodes = set(self.skin().ground_nodes())
         except ArdyError:
-            return {}
+            # A compressed mesh may have weights on any joint.
+            nodes = {node for skin in _worn_skins(self.file, self.tree) for node in skin["joints"]}
+            nodes = {node for node in nodes if {*self.nodes}.isdisjoint(self.tree.with_ancestors([node]))}
         _, rigid = self.tree.matrices([*nodes, self.nodes[0]])
         hips = quaternions.multiply(
             quaternions.from_euler("y", np.array([facing])), self.skeleton.rest_rotations[0]
@@ -110,15 +114,25 @@ def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
     # A VRM's nodes hold its T-pose, by that format's rule.
     if skins and not human_bones(file.document):
         with suppress(ArdyError):
-            if pose := bind_pose(file, tree, skins):
-                bound = _rig_in(file, Nodes(file.document, pose), skins, mapping)
-                # Some meshes are bound as they were scanned, and only the nodes stand square.
-                with suppress(ArdyError):
-                    own = _rig_in(file, tree, skins, mapping)
-                    if lopsidedness(bound.skeleton) > 2 * lopsidedness(own.skeleton) + 0.01:
-                        return own
-                return bound
+            if rig := _rig_as_bound(file, tree, skins, mapping):
+                return rig
     return _rig_in(file, tree, skins, mapping)
+
+
+def _rig_as_bound(
+    file: GltfFile, tree: Nodes, skins: list[Json], mapping: Mapping[str, str]
+) -> GltfRig | None:
+    """None if the nodes hold the body in its bind pose, or in a better one."""
+    if not (pose := bind_pose(file, tree, skins)):
+        return None
+    rig = _rig_in(file, Nodes(file.document, pose), skins, mapping)
+    if not (pose := body_pose(tree, pose, [rig.nodes[joint] for joint in joints_of(rig.skeleton).driven()])):
+        return None
+    # Some meshes are bound as they were scanned, and only the nodes stand square.
+    with suppress(ArdyError):
+        if lopsidedness(rig.skeleton) > 2 * lopsidedness(_rig_in(file, tree, skins, mapping).skeleton) + 0.01:
+            return None
+    return _rig_in(file, Nodes(file.document, pose), skins, mapping)
 
 
 def _worn_skins(file: GltfFile, tree: Nodes) -> list[Json]:
