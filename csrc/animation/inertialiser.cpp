@@ -14,6 +14,7 @@ Vec3 difference(const Pose& from, const Pose& to, size_t channel) {
 
 void Inertialiser::absorb(const Pose& shown, const Pose& shown_before, const Pose& fresh,
                           const Pose& fresh_before) {
+  is_at_rest_ = false;
   for (size_t channel = 0; channel < channels_.size(); ++channel) {
     Easing& easing = channels_[channel];
     const Vec3 jump = difference(fresh, shown, channel);
@@ -25,19 +26,24 @@ void Inertialiser::absorb(const Pose& shown, const Pose& shown_before, const Pos
 }
 
 void Inertialiser::approach(const Pose& from, const Pose& to, int frames) {
+  is_at_rest_ = false;
   for (size_t channel = 0; channel < channels_.size(); ++channel) {
     channels_[channel].step(difference(from, to, channel), frames);
   }
 }
 
 void Inertialiser::relax(int frames, const Vec3& root_offset, int root_frames) {
+  if (is_at_rest_ && root_offset.isZero(0)) return;
+  is_at_rest_ = true;
   for (Easing& easing : channels_) {
     const bool is_root = &easing == &channels_[channels_.size() - 2];
     easing.step(is_root ? root_offset : Vec3::Zero(), is_root && root_frames > 0 ? root_frames : frames);
+    is_at_rest_ = is_at_rest_ && easing.value.isZero(0) && easing.velocity.isZero(0);
   }
 }
 
 void Inertialiser::apply(Pose& pose) const {
+  if (is_at_rest_) return;
   const size_t joints = pose.world.size();
   for (size_t joint = 0; joint < joints; ++joint) {
     const Vec3& offset = channels_[joint].value;

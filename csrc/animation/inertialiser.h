@@ -23,10 +23,14 @@ class Inertialiser {
 
   void apply(Pose& pose) const;
   void turn(const Quat& rotation);
-  void state(auto& archive) { archive.fixed(channels_); }
+  void state(auto& archive) {
+    archive.fixed(channels_);
+    if (archive.loads()) is_at_rest_ = false;
+  }
 
  private:
   std::vector<Easing> channels_;  // rotation vectors by joint, then the root, then the heading about +Y
+  bool is_at_rest_ = true;        // all of them, as they mostly are
 };
 
 // The pose at `share` of the way from `from` to `to`; past 1 it extrapolates. `out` may be either.

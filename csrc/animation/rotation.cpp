@@ -1,7 +1,9 @@
 #include "animation/rotation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace ardy {
@@ -28,12 +30,25 @@ Quat rotation_from_vector(const Vec3& vector) {
   return {cosine, axis.x(), axis.y(), axis.z()};
 }
 
+// Every joint of every frame comes this way, so it has few divisions, and no branch to guess wrong.
 Quat rotation_from_columns(const float* columns) {
-  Eigen::Matrix3f matrix;
-  matrix.col(0) = Vec3(columns).normalized();
-  matrix.col(2) = matrix.col(0).cross(Vec3(columns + 3)).normalized();
-  matrix.col(1) = matrix.col(2).cross(matrix.col(0));
-  return Quat(matrix).normalized();
+  const auto unit = [](const Vec3& vector) -> Vec3 {
+    return vector * (1 / std::sqrt(std::max(vector.squaredNorm(), std::numeric_limits<float>::min())));
+  };
+  const Vec3 x = unit(Vec3(columns));
+  const Vec3 z = unit(Vec3(columns).cross(Vec3(columns + 3)));
+  const Vec3 y = z.cross(x);
+  // Each row is the quaternion times four times one of its own parts. Shepperd's choice is never near zero.
+  const Vec3 sums(y.z() + z.y(), z.x() + x.z(), x.y() + y.x());
+  const Vec3 gaps(y.z() - z.y(), z.x() - x.z(), x.y() - y.x());
+  const float trace = x.x() + y.y() + z.z();
+  const std::array<Eigen::Vector4f, 4> multiples{{{1 + 2 * x.x() - trace, sums.z(), sums.y(), gaps.x()},
+                                                  {sums.z(), 1 + 2 * y.y() - trace, sums.x(), gaps.y()},
+                                                  {sums.y(), sums.x(), 1 + 2 * z.z() - trace, gaps.z()},
+                                                  {gaps.x(), gaps.y(), gaps.z(), 1 + trace}}};
+  const int largest =
+      std::max(static_cast<int>(y.y() > x.x()), 2 * static_cast<int>(z.z() > std::max(x.x(), y.y())));
+  return Quat(multiples[std::max(largest, 3 * static_cast<int>(trace > 0))].normalized());
 }
 
 Quat swing_between(const Vec3& from, const Vec3& to) {

@@ -9,8 +9,10 @@ namespace ardy {
 // Any of the kernels that models/kernels.h lists.
 struct Kernel;
 
-// Runs it on this thread, in the quickest way.
-void run_on_cpu(const Kernel& kernel);
+class ThreadPool;
+
+// Runs it now, in the quickest way.
+void run_on_cpu(const Kernel& kernel, ThreadPool& pool);
 // A copy of it, which runs on the host item by item, as it would on a GPU.
 std::function<void()> item_by_item(const Kernel& kernel);
 

@@ -60,7 +60,7 @@ struct Start {
 };
 
 // How many windows are worth handing to another thread, for the host's work on them.
-constexpr int kWindowsPerTask = 16;
+constexpr int kWindowsPerTask = 12;
 
 // One character's next window. The spans belong to the caller and are used only during the call.
 struct WindowRequest {

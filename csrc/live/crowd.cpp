@@ -85,6 +85,7 @@ void Crowd::work_until_stopped() {
 }
 
 void Crowd::wake_worker() {
+  planner_.notice();
   // A tick may bring a command for every member. The worker clears the flag before it reads any orders.
   if (!realtime_ || woken_ || woken_.exchange(true)) return;
   // Having held the lock, we know that the worker has either seen the flag or begun to wait.
@@ -255,6 +256,7 @@ double Crowd::time(Member member) const {
 
 void Crowd::remove(Member member) {
   player(member).channel().gone = true;
+  planner_.notice();
   bodies_.remove(index_of(member));
   members_.erase(find(member));
 }
@@ -303,6 +305,7 @@ void Crowd::give_timeline(Player& receiver, Timeline timeline) {
   receiver.set_timeline(std::move(timeline));
   give_prompt(receiver, std::move(first));
   receiver.cue(receiver.time());
+  planner_.notice();
 }
 
 void Crowd::play(Member member, std::span<const float> code) {
@@ -428,10 +431,12 @@ void Crowd::set_detail(Member member, const Detail& detail) {
   channel.steps = detail.steps && *detail.steps < sampling_.steps ? *detail.steps : 0;
   channel.replan_frames = detail.replan_seconds * info().fps;
   channel.paused = detail.paused;
+  planner_.notice();
 }
 
 void Crowd::take_frame(Player& player) {
   player.take_frame();
+  planner_.notice();
   while (auto prompt = player.due_prompt()) give_prompt(player, std::move(*prompt));
 }
 

@@ -55,6 +55,7 @@ Planner::Planner(const Model& model, const SamplingOptions& sampling, int capaci
       furthest_lead_(kShortestLead + info_.window_frames()),
       rewind_tokens_((furthest_lead_ + info_.window_frames()) / info_.frames_per_token + 3),
       characters_(capacity),
+      standings_(capacity),
       windows_(std::min(capacity, model.batching().characters),
                std::vector(info_.window_frames(), Pose(info_.figure.skeleton.size()))),
       generator_(model.generator({.sampling = sampling,
@@ -89,6 +90,7 @@ void Planner::admit(Entrant entrant) {
     characters_[state] = saved ? std::move(saved->character)
                                : std::make_unique<Character>(std::move(channel), info_, empty_plan());
     publish(*characters_[state]);
+    notice();
     return;
   }
 }
@@ -145,6 +147,19 @@ std::shared_ptr<Planner::Saved> Planner::load(const std::shared_ptr<Channel>& ch
   saved->kept = state(archive, *saved->character);
   saved->generated = generator_->load(saved->kept, archive);
   return saved;
+}
+
+void Planner::review(int state) {
+  auto& character = characters_[state];
+  if (character && character->channel->gone) character.reset();
+  standings_[state] = {};
+  if (!character) return;
+  const Channel& channel = *character->channel;
+  if (!channel.paused) {
+    follow_orders(*character, state);
+    follow_takeovers(*character, state);
+  }
+  standings_[state] = {character->plan.end - channel.playhead, state, channel.steps};
 }
 
 void Planner::follow_orders(Character& character, int state) {
@@ -269,20 +284,18 @@ bool Planner::work() {
   const int slack = timed_ ? 2 + static_cast<int>(2 * batch_frames_) : 0;
   const int lead = std::min(kShortestLead + slack, furthest_lead_);
   std::unique_lock lock(mutex_);
-  waiting_.resize(characters_.size());
-  pool_.for_each(static_cast<int>(characters_.size()), kChecksPerTask, [&](int state, int /*worker*/) {
-    auto& character = characters_[state];
-    if (character && character->channel->gone) character.reset();
-    waiting_[state] = {.ahead = lead, .state = state};
-    if (!character) return;
-    const Channel& channel = *character->channel;
-    if (!channel.paused) {
-      follow_orders(*character, state);
-      follow_takeovers(*character, state);
-    }
-    waiting_[state] = {character->plan.end - channel.playhead, state, channel.steps};
-  });
-  std::erase_if(waiting_, [lead](const Waiting& each) { return each.ahead >= lead; });
+  // A large crowd takes many batches for each tick of a game, and between them only their own members change.
+  if (has_news_.exchange(false)) {
+    pool_.for_each(static_cast<int>(characters_.size()), kChecksPerTask,
+                   [&](int state, int /*worker*/) { review(state); });
+  } else {
+    pool_.for_each(static_cast<int>(requests_.size()), kChecksPerTask,
+                   [&](int row, int /*worker*/) { review(requests_[row].character); });
+  }
+  requests_.clear();
+  waiting_.clear();
+  std::ranges::copy_if(standings_, std::back_inserter(waiting_),
+                       [lead](const Waiting& each) { return each.ahead < lead; });
   if (waiting_.empty()) return false;
   const int steps = std::ranges::min(waiting_).steps;
   std::erase_if(waiting_, [steps](const Waiting& each) { return each.steps != steps; });

@@ -32,6 +32,10 @@ class Planner {
   void save(Channel& channel, Archive& archive);
   std::shared_ptr<Saved> load(const std::shared_ptr<Channel>& channel, Archive& archive);
 
+  // Any thread calls this after it has changed a channel.
+  void notice() {
+    if (!has_news_) has_news_ = true;
+  }
   // Runs one batch, of those who take as many steps as the most urgent. False if there was nothing to do.
   bool work();
   // How many it has generated in all. Any thread may ask.
@@ -40,13 +44,14 @@ class Planner {
  private:
   struct Character;
   struct Waiting {
-    Frame ahead = 0;  // of the playhead
+    Frame ahead = std::numeric_limits<Frame>::max();  // of the playhead
     int state = 0;
     int steps = 0;
 
     auto operator<=>(const Waiting&) const = default;
   };
 
+  void review(int state);
   void follow_orders(Character& character, int state);
   void follow_takeovers(Character& character, int state);
   void rewind(Character& character, int state, std::int64_t token);
@@ -65,7 +70,9 @@ class Planner {
   std::vector<std::unique_ptr<Character>> characters_;  // by the generator's index; null where free
   int next_state_ = 0;
   std::atomic<std::int64_t> generated_ = 0;
-  std::vector<Waiting> waiting_;
+  std::atomic<bool> has_news_ = false;
+  std::vector<Waiting> standings_;  // by the generator's index, as last seen
+  std::vector<Waiting> waiting_;    // those that need a window
   std::vector<std::vector<Pose>> windows_;
   std::vector<WindowRequest> requests_;
   std::unique_ptr<Generator> generator_;

@@ -178,11 +178,13 @@ void Player::take_generated(const Plan& plan) {
     const Pose& fresh_before = placed(plan, next_ - 2, scratch_[1]);
     seam_.absorb(raw_, raw_before_, fresh, fresh_before);
     blend_left_ = blend_frames_;
+    raw_ = fresh;
   }
   revision_ = plan.revision;
   coasting_ = false;
-  placed(plan, next_ - 1, raw_before_);
+  std::swap(raw_before_, raw_);
   placed(plan, next_, raw_);
+  if (next_ == 0) raw_before_ = raw_;
   channel_->playhead = ++next_;
 }
 

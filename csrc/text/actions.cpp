@@ -85,14 +85,21 @@ ActionTable::ActionTable(InputFile input, int code_size) {
   const std::vector<float> codes = file.read_floats("codes", {std::ssize(actions_), code_size});
   for (auto first = codes.begin(); Action& action : actions_) {
     action.code.assign(first, first + code_size);
+    first_values_.push_back(*first);
     first += code_size;
   }
 }
 
 const Action* ActionTable::find(std::span<const float> code) const {
-  const auto found =
-      std::ranges::find_if(actions_, [&](const Action& each) { return std::ranges::equal(each.code, code); });
-  return found != actions_.end() ? &*found : nullptr;
+  if (empty() || code.size() != actions_[0].code.size()) return nullptr;
+  using Code = Eigen::Map<const Eigen::ArrayXf>;
+  const Code given(code.data(), std::ssize(code));
+  for (size_t index = 0; index < actions_.size(); ++index) {
+    if (first_values_[index] == code[0] &&
+        (Code(actions_[index].code.data(), given.size()) - given).abs().sum() == 0)
+      return &actions_[index];
+  }
+  return nullptr;
 }
 
 int ActionTable::index_of(std::span<const float> code) const {

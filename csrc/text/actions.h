@@ -65,7 +65,8 @@ class ActionTable {
 
  private:
   std::vector<Action> actions_;
-  Matcher matcher_;  // its classes are the actions, and then motions that the model cannot do
+  std::vector<float> first_values_;  // of their codes, side by side, which `find` looks through
+  Matcher matcher_;                  // its classes are the actions, and then motions that the model cannot do
   float least_score_ = 0;
   float margin_ = 0;  // by which an action must beat every such motion; it may be negative
 };

@@ -29,7 +29,7 @@ class CpuBackend final : public NativeBackend {
   using NativeBackend::NativeBackend;
 
   [[nodiscard]] std::unique_ptr<Device> make_device() const override {
-    return std::make_unique<HostDevice>();
+    return std::make_unique<HostDevice>(pool());
   }
   [[nodiscard]] bool captures() const override { return false; }
   [[nodiscard]] Batching batching() const override {

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/host_device.h"
 #include "base/error.h"
+#include "base/thread_pool.h"
 
 namespace ardy::graph {
 namespace {
@@ -70,7 +71,8 @@ class ReplayDevice final : public GraphDevice {
     };
   }
 
-  HostDevice host_;
+  ThreadPool this_thread_{1};
+  HostDevice host_{this_thread_};
   bool capturing_ = false;
   std::vector<std::function<void()>> captured_;
 };

@@ -22,11 +22,15 @@ struct GatherField {
   float* out;  // [rows, floats]
 
   [[nodiscard]] ARDY_HOST_DEVICE int size() const { return rows * floats; }
+  [[nodiscard]] ARDY_HOST_DEVICE bool is_used(int row) const {
+    return branches == nullptr || branches[row].uses_text != 0;
+  }
+  [[nodiscard]] ARDY_HOST_DEVICE const float* from(int row) const {
+    return records.at<float>(character_of_row(branches, row), offset);
+  }
 
   ARDY_HOST_DEVICE void operator()(int item) const {
-    const int row = item / floats;
-    const bool used = branches == nullptr || branches[row].uses_text != 0;
-    out[item] = used ? records.at<float>(character_of_row(branches, row), offset)[item % floats] : 0.0F;
+    out[item] = is_used(item / floats) ? from(item / floats)[item % floats] : 0.0F;
   }
 };
 
@@ -43,13 +47,19 @@ struct GatherRing {
 
   [[nodiscard]] ARDY_HOST_DEVICE int size() const { return rows * count * ring.entry_size; }
 
-  ARDY_HOST_DEVICE void operator()(int item) const {
+  // Null before the start of history.
+  [[nodiscard]] ARDY_HOST_DEVICE const float* from(int item) const {
     const int run = ring.entry_size / parts;
     const int row = item / (count * ring.entry_size);
     const RecordHeader& header = *records.at<RecordHeader>(character_of_row(branches, row));
     const std::int64_t token = header.token - count + item / run % count;
-    out[item] =
-        token < 0 ? 0.0F : ring.at(header.state, token)[item / (run * count) % parts * run + item % run];
+    return token < 0 ? nullptr
+                     : ring.at(header.state, token) + item / (run * count) % parts * run + item % run;
+  }
+
+  ARDY_HOST_DEVICE void operator()(int item) const {
+    const float* value = from(item);
+    out[item] = value != nullptr ? *value : 0.0F;
   }
 };
 
