@@ -90,16 +90,21 @@ def to_rotation_vectors(rotations: Doubles) -> Doubles:
     return np.asarray(2 * axes / np.sinc(half_angles / np.pi))
 
 
+def _dot(a: Doubles, b: Doubles) -> Doubles:
+    """[..., 1]. NumPy's `sum` and `norm` are several times slower along so short an axis."""
+    return np.asarray(np.einsum("...i,...i", a, b))[..., None]
+
+
 def normalised(rotations: ArrayLike) -> Doubles:
     result = np.array(rotations, dtype=np.float64)
-    result /= np.linalg.norm(result, axis=-1, keepdims=True)
+    result /= np.sqrt(_dot(result, result))
     return result
 
 
 def continuous(rotations: ArrayLike) -> Doubles:
     """The same rotations [T, ..., 4], signed so that each frame is the short way from the one before."""
     result = normalised(rotations)
-    flips = np.sum(result[1:] * result[:-1], axis=-1, keepdims=True) < 0
+    flips = _dot(result[1:], result[:-1]) < 0
     result[1:] *= np.cumprod(np.where(flips, -1, 1), axis=0)
     return result
 
@@ -107,10 +112,10 @@ def continuous(rotations: ArrayLike) -> Doubles:
 def slerp(start: ArrayLike, end: ArrayLike, share: float | Doubles) -> Doubles:
     """Turns the short way at a constant rate: `start` at a `share` of 0, `end` at 1."""
     a, b = continuous(np.array([start, end]))
-    half_turns = np.arccos(np.minimum(np.sum(a * b, axis=-1, keepdims=True), 1.0)) / np.pi
+    half_turns = np.arccos(np.minimum(_dot(a, b), 1.0)) / np.pi
     # sinc keeps the weights finite when the two rotations are equal.
     return normalised(
-        a * (1 - share) * np.sinc((1 - share) * half_turns) + b * share * np.sinc(share * half_turns)
+        a * ((1 - share) * np.sinc((1 - share) * half_turns)) + b * (share * np.sinc(share * half_turns))
     )
 
 

@@ -75,6 +75,8 @@ class Skeleton:
 
     def has_bones_of(self, other: "Skeleton") -> bool:
         """True if the same local rotations make the same pose on both, to a millimetre a bone."""
+        if other is self:
+            return True
         same_joints = self.names == other.names and np.array_equal(self.parents, other.parents)
         return same_joints and np.allclose(self.offsets[1:], other.offsets[1:], atol=1e-3)
 

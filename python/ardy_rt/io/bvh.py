@@ -33,7 +33,8 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
 def write_frames(file: BinaryIO, hierarchy: str, values: Doubles, fps: float) -> None:
     """`values` [T, channels] follow the text of the `hierarchy`."""
     file.write(f"{hierarchy}\nMOTION\nFrames: {len(values)}\nFrame Time: {1 / fps:.9f}\n".encode())
-    np.savetxt(file, values, fmt="%.5f")
+    line = b" ".join([b"%.5f"] * values.shape[1]) + b"\n"
+    file.writelines(line % tuple(frame.tolist()) for frame in values)  # np.savetxt takes half as long again
 
 
 def _hierarchy(skeleton: Skeleton, axes: Axes) -> Iterator[str]:

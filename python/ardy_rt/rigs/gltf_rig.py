@@ -72,8 +72,10 @@ class GltfRig:
     def animated(self, motion: Frames, export: Export, as_vrm: bool = False) -> GltfFile:
         """A copy of the file, with `motion` added. Heading 0 faces +Z, or `as_vrm` the way that its version says."""
         # What stays at rest, such as hair, gets no keys, which leaves it to the engine's other layers.
-        from_rest = quaternions.multiply(quaternions.inverse(self.skeleton.rest_rotations), motion.rotations)
-        at_rest = np.abs(from_rest[..., :3]).max(axis=(0, 2)) < 1e-5
+        # The turn from rest is linear in the rotation, and a matrix product is many times faster than `multiply`.
+        to_rest = quaternions.multiply(quaternions.inverse(self.skeleton.rest_rotations)[:, None], np.eye(4))
+        from_rest = motion.rotations.swapaxes(0, 1) @ to_rest[..., :3].astype(np.float32)
+        at_rest = np.abs(from_rest, out=from_rest).max(axis=(1, 2)) < 1e-5
         keyed = sorted({*joints_of(self.skeleton).driven(), *np.flatnonzero(~at_rest).tolist()})
         facing = math.pi if as_vrm and faces_backward(self.file.document) else 0
         if facing:
