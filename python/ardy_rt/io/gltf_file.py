@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 SIGNATURE = {"generator": "ardy-rt"}
 _COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
-_ELEMENT_TYPES = {(): "SCALAR", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
+_ELEMENT_TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 _LISTS = ("accessors", "animations", "buffers", "bufferViews", "images", "nodes", "scenes", "skins")
 _DATA_URI = "data:application/octet-stream;base64,"
 _LARGEST_GLB = 2**32 - 1
@@ -81,10 +81,14 @@ class GltfFile:
 
 def read_gltf(path: Path) -> GltfFile:
     """Reads .glb, .vrm or .gltf, with the buffers and images that it names in its own folder."""
-    data = path.read_bytes()
+    return parse_gltf(path.read_bytes(), path.parent)
+
+
+def parse_gltf(data: bytes, folder: Path | None, *, images: bool = True) -> GltfFile:
+    """Without a `folder` it can name no other file. Without `images`, those are left unread."""
     text, chunk = _chunks(data) if data.startswith(b"glTF") else (data, None)
     document = _parse(text)
-    resources = _Resources(path.parent, len(data))
+    resources = _Resources(folder, len(data))
     gltf = GltfFile(document, bytearray())
     for index, buffer in enumerate(document.get("buffers", [])):
         content = resources.fetch(buffer.pop("uri")) if "uri" in buffer else None
@@ -94,7 +98,7 @@ def read_gltf(path: Path) -> GltfFile:
                 raise ArdyError(f"buffer 0 promises {length!r:.20} bytes, but has {len(gltf.binary)}")
         elif content is not None:
             buffer["uri"] = _DATA_URI + base64.b64encode(content).decode()
-    for image in document.get("images", []):
+    for image in document.get("images", []) if images else ():
         if "uri" in image and not str(image["uri"]).startswith("data:"):
             uri = image.pop("uri")
             image["bufferView"] = gltf.add_view(resources.fetch(uri))
@@ -142,8 +146,8 @@ def _parse(text: bytes) -> Json:
 class _Resources:
     """Fetches what URIs name: their own data, or files in the glTF's folder and below it."""
 
-    def __init__(self, folder: Path, bytes_so_far: int) -> None:
-        self._folder, self._total = folder.resolve(), bytes_so_far
+    def __init__(self, folder: Path | None, bytes_so_far: int) -> None:
+        self._folder, self._total = folder and folder.resolve(), bytes_so_far
 
     def fetch(self, uri: object) -> bytes:
         if not isinstance(uri, str):
@@ -157,6 +161,8 @@ class _Resources:
             raise ArdyError(f"cannot load {uri!r:.120}: {cause}") from error
 
     def _read(self, uri: str) -> bytes:
+        if self._folder is None:
+            raise ArdyError(f"it needs the file {uri!r:.120}; unpack the archive, or export one .glb")
         name = unquote(uri).replace("\\", "/")
         # Tested before any look at the disk: on Windows, merely resolving //host/share calls that host.
         elsewhere = ":" in name or name.startswith("/")
