@@ -115,7 +115,9 @@ class PosedFrame(AtFrames):
 class _Entry:
     """One object of a file. It remembers which keys were asked for, so that a misspelt one is not passed over."""
 
-    def __init__(self, fields: dict[str, Any], motion: Callable[[str], Motion], fps: float | None) -> None:
+    def __init__(
+        self, fields: dict[str, Any], motion: Callable[[str, str | None], Motion], fps: float | None
+    ) -> None:
         self.fields, self.motion, self.fps = fields, motion, fps
         self.known = ["type"]
 
@@ -224,7 +226,8 @@ def _trajectory(entry: _Entry) -> Iterator[Constraint]:
 
 def _keyframe(entry: _Entry) -> Iterator[Constraint]:
     if (motion := entry.get("motion")) is not None:
-        pose = entry.motion(str(motion)).pose_at(float(entry.numbers("motion_time")))
+        animation = None if entry.get("animation") is None else str(entry.get("animation"))
+        pose = entry.motion(str(motion), animation).pose_at(float(entry.numbers("motion_time")))
     else:
         rotations = entry.numbers("rotations", None, 4)
         if not np.allclose(np.linalg.norm(rotations, axis=1), 1, atol=0.05):
@@ -256,7 +259,9 @@ _OUR_TYPES: dict[str, _Reader] = {
 _TYPES = _OUR_TYPES | {"root2d": _root2d} | dict.fromkeys(["fullbody", "end-effector", *_LIMBS], _posed)
 
 
-def _read_entry(fields: object, motion: Callable[[str], Motion], fps: float | None) -> list[Constraint]:
+def _read_entry(
+    fields: object, motion: Callable[[str, str | None], Motion], fps: float | None
+) -> list[Constraint]:
     if not isinstance(fields, dict):
         raise ArdyError("it must be an object with a type")
     kind = fields.get("type")
@@ -283,7 +288,7 @@ def load_constraints(path: StrPath, fps: float | None = None) -> list[Constraint
     entries = read_json(path)
     if not isinstance(entries, list):
         raise ArdyError(f"{name} must hold a JSON array of constraints: put [ and ] around them")
-    motion = cache(lambda file: Motion.load(Path(path).parent / file))
+    motion = cache(lambda file, animation: Motion.load(Path(path).parent / file, animation=animation))
     constraints: list[Constraint] = []
     for position, fields in enumerate(entries, 1):
         label = f"{name}, entry {position}"

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ardy_rt import formats
 from ardy_rt.checks import StrPath, number
 from ardy_rt.errors import ArdyError
+from ardy_rt.formats.clips import Import
 from ardy_rt.geometry import editing, loops, root_motion
 from ardy_rt.geometry.conventions import metres_in
 from ardy_rt.geometry.frames import Frames
@@ -165,7 +166,7 @@ class Motion(Frames):
         velocities: bool = False,
         name: str | None = None,
     ) -> None:
-        """Writes .glb, .gltf, .vrm, .vrma, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
+        """Writes .glb, .gltf, .vrm, .vrma, .fbx, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
 
         A motion on a rig is added to a copy of the rig's file, if that is of the same kind.
 
@@ -173,7 +174,7 @@ class Motion(Frames):
         - `root`: travel and turning stay in the "hips", are dropped ("in-place"), or go to a glTF root "bone".
         - `axes` ("y-up", "z-up", "unity" or "unreal") and `units` ("cm", ...): for .bvh and .npz.
         - `velocities`: adds MuJoCo's qvel to the qpos in the G1 robot's .csv.
-        - `name`: of the clip in a glTF file, if not the prompt.
+        - `name`: of the clip in a glTF or FBX file, if not the prompt.
         """
         formats.write(self, self.rig, path, Export(rate, velocities, root, axes, units, name))
 
@@ -181,20 +182,22 @@ class Motion(Frames):
     def load(
         path: StrPath,
         *,
+        animation: str | None = None,
         units: str | None = None,
         up: str | None = None,
         mapping: Mapping[str, str] | StrPath | None = None,
         metres_per_unit: float | None = None,
     ) -> "Motion":
-        """Reads .npz or .bvh, into metres with Y up.
+        """Reads .bvh, .npz (ARDY's and Kimodo's too), .glb, .gltf, .vrma, .vrm or .fbx, into metres with Y up.
 
+        `animation` names the one to read, in a file that holds several.
         A BVH file's `units` ("cm", "in", ...; or any `metres_per_unit`) and `up` axis ("y" or "z") are worked out
         where they can be, and otherwise asked for. `mapping` names the joints for `retarget`, as in `Rig.load`.
         """
         if units is not None and metres_per_unit is not None:
             raise ArdyError("give units or metres_per_unit, not both")
         unit = metres_per_unit if units is None else metres_in(units)
-        read = formats.read(path, unit, up, as_mapping(mapping))
+        read = formats.read(path, Import(unit, up, as_mapping(mapping), animation))
         motion = Motion(
             read.skeleton,
             read.fps,

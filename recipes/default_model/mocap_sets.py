@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ardy_rt import ArdyError
+from ardy_rt.formats.clips import Import
 from ardy_train.data.clip import Clip
 from ardy_train.data.takes import read_take
 
@@ -63,13 +64,16 @@ def read_set(folder: Path, wanted: Callable[[str], bool] = bool) -> Iterator[Cap
                 continue
             # The markerless set's hip sockets slide by a few millimetres, which the reader warns of.
             with warnings.catch_warnings(action="ignore"):
-                clip = read_take(file.read(), name, None, "y", {})
+                clip = read_take(file.read(), member.name, Import(up="y"))
             flags = frozenset(row.get("flags", "").split(";"))
             # Fast kicks and punches trip the spike rule without being glitches.
             real_speed = folder.name == "accad" or "keyframed" in flags
             spikes = [] if real_speed else [int(frame) for frame in row.get("spike_frames", "").split()]
             yield Capture(
-                replace(clip, description=row["description"]), row["split"] == "test", flags, spikes
+                replace(clip, name=name, description=row["description"]),
+                row["split"] == "test",
+                flags,
+                spikes,
             )
 
 

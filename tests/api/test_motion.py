@@ -85,12 +85,13 @@ def test_one_frame_with_odd_text_saves_under_an_upper_case_extension(tmp_path, e
         ".bvh": b"HIERARCHY",
         ".npz": b"PK",
         ".gif": b"GIF89a",
+        ".fbx": b"Kaydara FBX Binary",
         ".csv": b"0.000000000000000000e+00,",
     }
     assert path.read_bytes().startswith(signatures[extension])
 
 
-@pytest.mark.parametrize("name", ["clip.fbx", "clip"])
+@pytest.mark.parametrize("name", ["clip.dae", "clip"])
 def test_an_unknown_extension_lists_the_known_ones(tmp_path, name):
     for attempt in (formats.check_writable, flailing().save):
         with pytest.raises(ArdyError, match=r"\.glb, \.bvh, \.npz, \.gif"):

@@ -172,7 +172,7 @@ def test_damage_gives_an_ardy_error_or_a_result(tmp_path, kind, rounds):
     outcomes = {
         "bvh": ([damage_bytes, damage_words], [lambda: use_motion(path, rig), lambda: use_rig(path, motion)]),
         "npz": ([damage_bytes, damage_archive], [lambda: use_motion(path, rig)]),
-        "glb": ([damage_bytes], [lambda: use_rig(path, motion)]),
+        "glb": ([damage_bytes], [lambda: use_rig(path, motion), lambda: use_motion(path, rig)]),
         "gltf": (
             [lambda _, draw: json.dumps(damage_json(draw.choice(documents), draw)).encode()],
             [lambda: use_rig(path, motion)],

@@ -7,9 +7,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ardy_rt import ArdyError, Motion, Rig, Skeleton
+from ardy_rt.formats.clips import Import, parse
 from ardy_rt.geometry.editing import raised
 from ardy_rt.rigs.bvh_loading import read_take
-from ardy_rt.rigs.takes import retarget_take
 from ardy_train.humanoid import HUMANOID
 from other_readers import positions_by_bvhio
 from sample_motions import gliding
@@ -76,7 +76,7 @@ def test_a_take_is_the_same_motion_whatever_its_rest_pose(tmp_path, walk, rest_p
         walk.fps, walk.root_positions + np.array([0, 0, 2]), walk.rotations, walk.contacts
     )
     reposed(far_off, REST_POSES[rest_pose]).save(tmp_path / "take.bvh", units="cm")
-    positions, _ = HUMANOID.forward_kinematics(*retarget_take(read_take(tmp_path / "take.bvh"), HUMANOID))
+    positions = Motion.load(tmp_path / "take.bvh").retarget(HUMANOID).positions
     # Joints that never stand at rest are judged by their average pose, which is a guess.
     tolerance = 0.06 if rest_pose == "any axes" else 0.02
     assert np.linalg.norm(positions - far_off.positions, axis=-1).mean() < tolerance
@@ -105,8 +105,8 @@ def test_unknown_joints_are_asked_for_only_when_they_matter(tmp_path, walk):
     path.write_text(path.read_text().replace("LeftLeg", "genou gauche"))
     np.testing.assert_allclose(Motion.load(path).positions, walk.positions, atol=1e-4)
     with pytest.raises(ArdyError, match=r"take\.bvh: no joint was matched to LeftLeg;.*'genou gauche'"):
-        retarget_take(read_take(path), HUMANOID)
-    root, _ = retarget_take(read_take(path), HUMANOID, mapping={"LeftLeg": "genou gauche"})
+        parse(path.read_bytes(), path.name, None, Import(), humanoid=True)
+    root = Motion.load(path, mapping={"LeftLeg": "genou gauche"}).retarget(HUMANOID).root_positions
     np.testing.assert_allclose(root, walk.root_positions, atol=0.03)
 
 

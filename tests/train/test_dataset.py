@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from ardy_rt import ArdyError, Motion
+from ardy_rt import ArdyError, Motion, Rig
 from ardy_rt.geometry.mirroring import mirrored_caption
 from ardy_train.data.captioned import UNCAPTIONED
 from ardy_train.data.corpus import SHORTEST_SPAN, Span
@@ -104,7 +104,7 @@ def test_what_cannot_be_read_is_named(studio, tmp_path):
     (studio / "b.csv").touch()
     for path, cause in {
         archive: "cannot read the archive",
-        tmp_path / "empty.zip": "holds no BVH files",
+        tmp_path / "empty.zip": "holds no motion files",
         tmp_path / "absent": "No such file",
         studio / "walk.bvh": "neither a folder nor",
         studio / "moves": "no CSV file",
@@ -129,7 +129,7 @@ def test_all_problems_are_reported_together_by_file_and_line(studio):
         "captions.csv, line 6: start must be seconds",
         "captions.csv, line 7: it ends at 1 s, which is not after",
         "captions.csv, line 8: it ends at 60 s, but walk.bvh lasts 3 s",
-        "captions.csv, line 9: there is no BVH file 'gone'",
+        "captions.csv, line 9: there is no motion file 'gone'",
         "captions.csv, line 10: wave.bvh is in the other split at captions.csv, line 5",
         "captions.csv, line 11: it names no file",
         "captions.csv, line 12: split must be",
@@ -290,3 +290,30 @@ def test_any_frame_rate_is_resampled_to_the_same_motion(fps):
     expected_root, expected_rotations = turning(np.arange(41) / 20)
     np.testing.assert_allclose(root, expected_root, atol=1e-3)
     np.testing.assert_allclose(np.abs((rotations * expected_rotations).sum(axis=-1)), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_other_formats_are_read_where_a_row_names_them(studio, tmp_path, packed):
+    expected = read_dataset(studio)
+    walk, kick = (Motion.load(studio / name) for name in ("walk.bvh", "moves/Kick.bvh"))
+    walk.save(studio / "walk.glb", name="Stroll")
+    kick.retarget(Rig.load(studio / "walk.glb")).save(studio / "both.glb", name="Kick")
+    walk.save(studio / "step.npz")
+    (studio / "character.fbx").write_text("never read")
+    assert read_dataset(studio).checksum == expected.checksum
+
+    rows = "file,caption,animation\nboth.glb,walk,stroll\nboth,kick,Kick\nstep,march,\nwalk,amble,a note\n"
+    (studio / "captions.csv").write_text(rows)
+    data = shutil.make_archive(tmp_path / "data", "gztar", studio) if packed else studio
+    clips = {clip.name: clip for clip in read_dataset(data, mirror=False).training.clips}
+    for name, same in {
+        "both.glb (stroll)": "walk.bvh",
+        "both.glb (Kick)": "moves/Kick.bvh",
+        "step.npz": "walk.bvh",
+    }.items():
+        np.testing.assert_allclose(clips[name].positions[:60], clips[same].positions, atol=0.02)
+
+    (studio / "captions.csv").write_text("file,caption\nboth.glb,walk\n")
+    assert problems_of(studio) == [
+        "both.glb: it holds 2 animations; give the column 'animation' as one of 'Stroll', 'Kick'"
+    ]

@@ -20,7 +20,7 @@ _COMMANDS = {
     "actions": "list what a model can do, or see what it makes of a prompt",
     "retarget": "put a motion on your own character",
     "demo": "direct a live character and a crowd in the browser",
-    "train": "train or fine-tune a model on BVH files and captions",
+    "train": "train or fine-tune a model on motion files and captions",
     "eval": "measure a model's motion beside real motion",
     "bench": "measure latency, capacity and memory on this machine",
     "export": "turn a training run into a model folder, or build TensorRT engines",

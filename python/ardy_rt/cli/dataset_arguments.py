@@ -20,14 +20,16 @@ def add_dataset_arguments(parser: argparse.ArgumentParser) -> None:
         "data",
         metavar="DATA",
         type=Path,
-        help="a folder, zip or tar archive of BVH files with a CSV of captions",
+        help="a folder, zip or tar archive of motion files with a CSV of captions",
     )
     group = parser.add_argument_group("data")
     group.add_argument("--captions", metavar="CSV", type=Path, help="default: the CSV file in DATA")
     group.add_argument(
-        "--units", type=str.lower, choices=METRES_PER_UNIT, help="default: worked out for each file"
+        "--units", type=str.lower, choices=METRES_PER_UNIT, help="of BVH files (default: worked out for each)"
     )
-    group.add_argument("--up", type=str.lower, choices=TO_Y_UP, help="default: worked out for each file")
+    group.add_argument(
+        "--up", type=str.lower, choices=TO_Y_UP, help="of BVH files (default: worked out for each)"
+    )
     group.add_argument(
         "--mapping", metavar="JSON", type=Path, help="names the joints that cannot be worked out"
     )

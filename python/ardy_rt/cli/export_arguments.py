@@ -14,7 +14,7 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
         "--root",
         choices=ROOTS,
         default="hips",
-        help="what travels and turns: the hips (default), nothing, or a glTF root bone",
+        help="what travels and turns: the hips (default), nothing, or a root bone",
     )
     add("--in-place", dest="root", action="store_const", const="in-place", help="the same as --root in-place")
     add("--axes", type=str.lower, choices=AXES, help="of .bvh and .npz (default: y-up, or a .bvh rig's own)")
@@ -24,7 +24,7 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
         choices=METRES_PER_UNIT,
         help="of .bvh and .npz (default: as --axes has it)",
     )
-    add("--name", help="of the clip in a glTF file (default: the prompt)")
+    add("--name", help="of the clip in a glTF or FBX file (default: the prompt)")
     add("--velocities", action="store_true", help="add MuJoCo's qvel to each row of .csv")
 
 

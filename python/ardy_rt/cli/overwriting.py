@@ -12,7 +12,7 @@ from pathlib import Path
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.io.atomic import check_target
-from ardy_rt.io.extensions import GLTF, VRMA
+from ardy_rt.io.extensions import GLTF, SCENES, VRMA
 from ardy_rt.models.folder import CONFIG, MANIFEST
 from ardy_rt.rigs.rig import Rig
 
@@ -58,10 +58,11 @@ def _is_same(output: Path, other: StrPath | None) -> bool:
 def _loss(path: Path, rig: Rig | None) -> str | None:
     if any(map(path.match, _MODEL_FILES)):
         return "part of a model"
-    if (suffix := path.suffix.lower()) not in (*GLTF, VRMA, ".bvh", ".npz"):
+    if (suffix := path.suffix.lower()) not in (*SCENES, VRMA, ".bvh", ".npz"):
         return None
     with suppress(ArdyError, OSError, zipfile.BadZipFile):
-        if {".bvh": _is_our_bvh, ".npz": _is_our_npz}.get(suffix, _is_our_gltf)(path, rig):
+        tests = {".bvh": _is_our_bvh, ".npz": _is_our_npz, ".fbx": _is_our_fbx}
+        if tests.get(suffix, _is_our_gltf)(path, rig):
             return None
     return "the character or the motion in it"
 
@@ -92,6 +93,13 @@ def _is_our_bvh(path: Path, rig: Rig | None) -> bool:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         is_copy = bool(header) and data[: len(header)] == header
         return bool((is_copy or _OUR_ROOT.match(data)) and _OUR_FRAMES.search(data))
+
+
+def _is_our_fbx(path: Path, _rig: Rig | None) -> bool:
+    from ardy_rt.io import fbx
+
+    with path.open("rb") as file:
+        return fbx.is_ours(file)
 
 
 def _is_our_npz(path: Path, _rig: Rig | None) -> bool:

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"one of {', '.join(formats.WRITABLE)}",
     )
     add_overwrite_argument(parser)
+    add("--animation", metavar="NAME", help="the one to read, if MOTION holds several")
     add("--mapping", metavar="JSON", help="names the joints of MOTION that cannot be worked out")
     add("--units", type=str.lower, choices=METRES_PER_UNIT, help="of a .bvh MOTION (default: worked out)")
     add("--up", type=str.lower, choices=TO_Y_UP, help="of a .bvh MOTION (default: worked out)")
@@ -39,7 +40,13 @@ def run(arguments: argparse.Namespace) -> None:
         output, arguments.overwrite, [arguments.motion, arguments.mapping, arguments.rig_mapping], rig
     )
     formats.check_export(export, output.suffix.lower(), rig)
-    motion = Motion.load(arguments.motion, units=arguments.units, up=arguments.up, mapping=arguments.mapping)
+    motion = Motion.load(
+        arguments.motion,
+        animation=arguments.animation,
+        units=arguments.units,
+        up=arguments.up,
+        mapping=arguments.mapping,
+    )
     motion.text = motion.text or arguments.motion.stem
     export.check_size(len(motion), motion.fps, len(rig.skeleton))
     print(f"{save(motion.retarget(rig), output, export)}, on {len(rig.skeleton)} joints")

@@ -10,7 +10,7 @@ from ardy_rt.rigs.rig import Rig
 
 def add_rig_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
     add = parser.add_argument_group("your own character").add_argument
-    add("--rig", metavar="FILE", type=Path, required=required, help="a rigged .glb, .gltf or .vrm, or a .bvh")
+    add("--rig", metavar="FILE", type=Path, required=required, help="a .glb, .gltf, .vrm, .fbx or .bvh")
     add("--rig-mapping", metavar="JSON", help="names the rig's joints that cannot be worked out")
     add("--rig-units", type=str.lower, choices=METRES_PER_UNIT, help="of a .bvh rig (default: worked out)")
     add("--rig-up", type=str.lower, choices=TO_Y_UP, help="of a .bvh rig (default: worked out)")

@@ -1,4 +1,4 @@
-"""Trains a model on BVH files and captions, from scratch or from another model. Run it again to resume."""
+"""Trains a model on motion files and captions, from scratch or from another model. Run it again to resume."""
 
 import argparse
 import math

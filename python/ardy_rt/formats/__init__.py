@@ -1,27 +1,29 @@
 """Picks a file format by extension. Each is imported on first use, which keeps start-up short."""
 
-from collections.abc import Mapping
 from importlib import import_module
-from pathlib import Path
 from typing import BinaryIO
 
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
+from ardy_rt.formats.clips import READABLE as READABLE
+from ardy_rt.formats.clips import read as read
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.io.atomic import atomic_write, check_target
 from ardy_rt.io.export import Export
-from ardy_rt.io.extensions import GLTF, VRMA, extension_of, reading
+from ardy_rt.io.extensions import SCENES, VRMA, extension_of
 from ardy_rt.rigs.rig import Rig
 
-WRITABLE = (".glb", ".bvh", ".npz", ".gif", ".csv", ".gltf", ".vrm", VRMA)
-READABLE = (".bvh", ".npz")
+WRITABLE = (".glb", ".bvh", ".npz", ".gif", ".csv", ".gltf", ".vrm", VRMA, ".fbx")
 # Modules with a function `write(motion, file, export)`.
 _WRITERS = {".bvh": "io.bvh", ".npz": "io.npz", ".csv": "io.csv", ".gif": "preview.gif"}
 
 
 def check_writable(path: StrPath) -> None:
     """Raises ArdyError if a motion could not be saved at `path`. Call it before any long work."""
-    extension_of(path, "write", WRITABLE)
+    if extension_of(path, "write", WRITABLE) == ".fbx":
+        from ardy_rt.io import fbx
+
+        fbx.find_assimp()
     check_target(path)
 
 
@@ -47,7 +49,8 @@ def _write(motion: Frames, rig: Rig | None, extension: str, file: BinaryIO, expo
         from ardy_rt.rigs.vrma import animation_file
 
         return animation_file(motion, getattr(own, "human_bones", {}), export).write_glb(file)
-    if extension in GLTF:
+    if extension in SCENES:
+        from ardy_rt.io import fbx
         from ardy_rt.preview.glb import animated_mannequin
         from ardy_rt.rigs.gltf_rig import GltfRig
 
@@ -55,6 +58,8 @@ def _write(motion: Frames, rig: Rig | None, extension: str, file: BinaryIO, expo
             gltf = own.animated(motion, export, as_vrm=extension == ".vrm")
         else:
             gltf = animated_mannequin(motion, export)
+        if extension == ".fbx":
+            return fbx.write(gltf, motion.fps, file)
         return gltf.write_gltf(file) if extension == ".gltf" else gltf.write_glb(file)
     if own and extension == ".bvh" and not export.converts:
         from ardy_rt.rigs.bvh_rig import BvhRig
@@ -63,16 +68,3 @@ def _write(motion: Frames, rig: Rig | None, extension: str, file: BinaryIO, expo
             return own.write(motion, file)
     import_module(f"ardy_rt.{_WRITERS[extension]}").write(motion, file, export)
     return None
-
-
-def read(path: StrPath, metres_per_unit: float | None, up: str | None, mapping: Mapping[str, str]) -> Frames:
-    with reading(path, READABLE) as extension:
-        if extension == ".bvh":
-            from ardy_rt.rigs import bvh_loading
-
-            return bvh_loading.read(Path(path), metres_per_unit, up, mapping)
-        if metres_per_unit is not None or up is not None:
-            raise ArdyError("up, units and metres_per_unit are for .bvh files; an .npz says what it is in")
-        from ardy_rt.io import npz
-
-        return npz.read(Path(path), mapping)

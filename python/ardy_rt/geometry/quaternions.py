@@ -57,11 +57,12 @@ def mean(rotations: ArrayLike) -> Doubles:
 
 
 def from_matrix(matrix: Doubles) -> Doubles:
-    """The rotation [4] nearest to a matrix [3, 3] that acts on column vectors."""
-    trace, skew = np.trace(matrix), (matrix - matrix.T)[[2, 0, 1], [1, 2, 0]]
-    fit = np.block([[matrix + matrix.T - trace * np.eye(3), skew[:, None]], [skew, trace]])
-    rotation = np.linalg.eigh(fit)[1][:, -1]
-    return np.asarray(-rotation if rotation[3] < 0 else rotation, np.float64)
+    """The rotations [..., 4] nearest to matrices [..., 3, 3] that act on column vectors."""
+    flipped, trace = matrix.swapaxes(-1, -2), np.trace(matrix, axis1=-2, axis2=-1)[..., None, None]
+    skew = (matrix - flipped)[..., None, [2, 0, 1], [1, 2, 0]]
+    fit = np.block([[matrix + flipped - trace * np.eye(3), skew.swapaxes(-1, -2)], [skew, trace]])
+    rotation = np.linalg.eigh(fit)[1][..., -1]
+    return np.asarray(np.where(rotation[..., 3:] < 0, -rotation, rotation), np.float64)
 
 
 def from_euler(order: str, angles: Doubles) -> Doubles:

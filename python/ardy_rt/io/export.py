@@ -7,7 +7,7 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import resampling, root_motion
 from ardy_rt.geometry.axes import Axes
 from ardy_rt.geometry.frames import Frames
-from ardy_rt.io.extensions import GLTF, VRMA
+from ardy_rt.io.extensions import GLTF, SCENES, VRMA
 from ardy_rt.limits import LONGEST_DURATION, MOST_FRAMES, MOST_JOINT_FRAMES, check_limit, check_memory
 
 ROOTS = ("hips", "in-place", "bone")
@@ -44,18 +44,16 @@ class Export:
             raise ArdyError(f"velocities are for the G1 robot's .csv, not {extension}")
         if self.root not in ROOTS:
             raise ArdyError(f"root must be one of {', '.join(ROOTS)}, not {self.root!r:.40}")
-        if self.root == "bone" and extension not in GLTF:
-            raise ArdyError(f"root motion on a bone of its own is for {', '.join(GLTF)}, not {extension}")
-        if self.name is not None and extension not in (*GLTF, VRMA):
-            raise ArdyError(f"a clip has a name only in {', '.join((*GLTF, VRMA))}, not in {extension}")
+        if self.root == "bone" and extension not in SCENES:
+            raise ArdyError(f"root motion on a bone of its own is for {', '.join(SCENES)}, not {extension}")
+        if self.name is not None and extension not in (*SCENES, VRMA):
+            raise ArdyError(f"a clip has a name only in {', '.join((*SCENES, VRMA))}, not in {extension}")
         if self.name is not None and not (
             isinstance(self.name, str) and self.name.strip() and self.name.isprintable()
         ):
             raise ArdyError(f"a clip's name must be printable text, not {self.name!r:.40}")
         if not self.file_axes().are_ours and extension not in (".bvh", ".npz"):
-            fixed = (
-                "; glTF is always in metres with Y up, and engines convert it" if extension in GLTF else ""
-            )
+            fixed = "; such a file says what it is in, and engines convert it" if extension in SCENES else ""
             raise ArdyError(f"axes and units are for .bvh and .npz, not {extension}{fixed}")
 
     def frames_saved(self, frames: int, fps: float, is_loop: bool = False) -> int:

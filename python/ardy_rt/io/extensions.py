@@ -10,6 +10,7 @@ from ardy_rt.errors import ArdyError
 from ardy_rt.limits import check_file_size
 
 GLTF = (".glb", ".gltf", ".vrm")
+SCENES = (*GLTF, ".fbx")  # which hold a character, and clips that have names
 VRMA = ".vrma"  # glTF too, but it holds no character
 
 

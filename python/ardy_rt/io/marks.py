@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ardy_rt.checks import numbers
+from ardy_rt.checks import number, numbers
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.events import Event
 from ardy_rt.geometry.frames import Frames
+from ardy_rt.io.gltf_accessors import trusting
 
 _FEET = ("leftAnkle", "leftToe", "rightAnkle", "rightToe")
 
@@ -21,6 +22,24 @@ def as_json(motion: Frames) -> dict[str, Any]:
         contacts[foot] = ((edges - (0, 1)) / motion.fps).round(6).tolist()
     events = [event._replace(time=round(event.time, 6))._asdict() for event in motion.events]
     return {"events": events, "footContacts": contacts}
+
+
+def from_json(extras: Mapping[str, Any], motion: Frames) -> None:
+    """Gives `motion` the contacts and events that `as_json` wrote, if they are there."""
+    if "footContacts" not in extras:
+        return
+    with trusting("its list of events or of foot contacts"):
+        for foot, planted in zip(_FEET, motion.contacts.T, strict=True):
+            planted[:] = False
+            for first, last in extras["footContacts"][foot]:
+                planted[round(first * motion.fps) : round(last * motion.fps) + 1] = True
+        events = (
+            Event(
+                number("an event's time", each["time"]), str(each["name"]), str(each["action"] or "") or None
+            )
+            for each in extras["events"]
+        )
+        motion.events = sorted((e for e in events if 0 <= e.time <= motion.duration), key=lambda e: e.time)
 
 
 def as_arrays(events: list[Event]) -> dict[str, Any]:

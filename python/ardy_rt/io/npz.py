@@ -5,7 +5,7 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,7 +20,7 @@ from ardy_rt.geometry.conventions import METRES_PER_UNIT
 from ardy_rt.geometry.frames import RELAXED_HAND, Frames
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton
-from ardy_rt.io import marks
+from ardy_rt.io import marks, npz_nvidia
 from ardy_rt.io.export import Export
 from ardy_rt.io.npz_fingers import our_contacts, with_fingers, without_held_fingers
 from ardy_rt.limits import LARGEST_FILE, LONGEST_DURATION, MOST_FRAMES, MOST_JOINTS, check_limit
@@ -96,20 +96,24 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
     )
 
 
-def read(path: Path, mapping: Mapping[str, str]) -> Frames:
+def read(content: bytes, mapping: Mapping[str, str]) -> Frames:
     try:
-        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
+        with NpzFile(file := BytesIO(content), allow_pickle=False) as archive:
             unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             check_limit("unpacked, it", unpacked, "bytes", LARGEST_FILE)
+            if "local_rot_quats" not in archive and any(key in archive for key in npz_nvidia.ROTATIONS):
+                return npz_nvidia.motion_in(archive, mapping)
             return _motion(archive, mapping)
-    except ArdyError as error:
-        raise ArdyError(f"cannot read {str(path)!r}: {error}") from error
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0][:200]
-        raise ArdyError(f"cannot read {str(path)!r}: it is damaged or not a motion ({cause})") from error
+        raise ArdyError(f"it is damaged or not a motion ({cause})") from error
 
 
 def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
+    if "local_rot_quats" not in archive:
+        raise ArdyError(
+            "it is not a motion from ardy-rt, ARDY or Kimodo: it has no local_rot_mats or global_rot_mats"
+        )
     if missing := [key for key in _KEYS_TO_LOAD if key not in archive]:
         raise ArdyError(f"it has no {', '.join(missing)}")
     names = archive["joint_names"]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from ardy_rt.geometry.skeleton import Skeleton, subtree
 from ardy_rt.io.export import Export
 from ardy_rt.io.gltf_accessors import item
 from ardy_rt.io.gltf_animation import add_animation
-from ardy_rt.io.gltf_file import GltfFile, Json, read_gltf
+from ardy_rt.io.gltf_file import GltfFile, Json
 from ardy_rt.io.gltf_nodes import Nodes, Placement
 from ardy_rt.io.vrm import faces_backward, human_bones
 from ardy_rt.rigs import stance
@@ -106,11 +105,8 @@ class GltfRig:
         }
 
 
-def read_gltf_rig(path: Path, mapping: Mapping[str, str]) -> GltfRig:
-    return find_gltf_rig(read_gltf(path), mapping)
-
-
-def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
+def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str], any_pose: bool = False) -> GltfRig:
+    """With `any_pose`, a rest pose that does not stand is left as it is, and not refused."""
     tree = Nodes(file.document)
     skins = _worn_skins(file, tree)
     # A VRM's nodes hold its T-pose, by that format's rule.
@@ -118,7 +114,7 @@ def find_gltf_rig(file: GltfFile, mapping: Mapping[str, str]) -> GltfRig:
         with suppress(ArdyError):
             if rig := _rig_as_bound(file, tree, skins, mapping):
                 return rig
-    return _rig_in(file, tree, skins, mapping)
+    return _rig_in(file, tree, skins, mapping, any_pose)
 
 
 def _rig_as_bound(
@@ -147,7 +143,9 @@ def _worn_skins(file: GltfFile, tree: Nodes) -> list[Json]:
     return [skin for skin in skins if skin["joints"] and not (used and used.isdisjoint(skin["joints"]))]
 
 
-def _rig_in(file: GltfFile, tree: Nodes, skins: list[Json], mapping: Mapping[str, str]) -> GltfRig:
+def _rig_in(
+    file: GltfFile, tree: Nodes, skins: list[Json], mapping: Mapping[str, str], any_pose: bool = False
+) -> GltfRig:
     bones = human_bones(file.document)
     declared = {part: bones[bone] for bone, part in _VRM_PARTS.items() if bone in bones}
     joint_nodes = [node for skin in skins for node in skin["joints"]]
@@ -172,7 +170,8 @@ def _rig_in(file: GltfFile, tree: Nodes, skins: list[Json], mapping: Mapping[str
     offsets, rotations = _rest_pose(tree, nodes, parents)
     mapping = {part: name for part, name in mapping.items() if name in names}
     skeleton = Skeleton(names, parents, offsets, rest_rotations=rotations, mapping=mapping)
-    return GltfRig(_upright(skeleton), file, tree, nodes)
+    is_left = any_pose and not stance.stands_at_rest(skeleton, joints_of(skeleton))
+    return GltfRig(skeleton if is_left else _upright(skeleton), file, tree, nodes)
 
 
 def _only(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.conventions import metres_in
-from ardy_rt.io.extensions import GLTF, reading
+from ardy_rt.io.extensions import SCENES, reading
 from ardy_rt.rigs.mapping import as_mapping
 
 if TYPE_CHECKING:
@@ -41,24 +41,27 @@ class Rig:
         up: str | None = None,
         fingers: bool = True,
     ) -> "Rig":
-        """Reads a rigged .glb, .gltf or .vrm, or a .bvh.
+        """Reads a rigged .glb, .gltf, .vrm or .fbx, or a .bvh.
 
         `mapping`, or the JSON file that holds it, names joints that are not recognised: {"LeftArm": "Bone.012"}.
         `units` and `up` are for a BVH file that does not give them away.
         Without `fingers`, they stay at rest and get no keys, which leaves them to the engine's other layers.
         """
+        from ardy_rt.io import fbx
+        from ardy_rt.io.gltf_file import read_gltf
         from ardy_rt.rigs.bvh_rig import read_bvh_rig
-        from ardy_rt.rigs.gltf_rig import read_gltf_rig
+        from ardy_rt.rigs.gltf_rig import find_gltf_rig
 
         file, named = Path(path), as_mapping(mapping)
-        with reading(path, (*GLTF, ".bvh")) as extension:
+        with reading(path, (*SCENES, ".bvh")) as extension:
             if extension == ".bvh":
                 bvh = read_bvh_rig(file, None if units is None else metres_in(units), up, named)
                 return Rig(file, bvh, bool(fingers) and bvh.can_turn_fingers())
             if units is not None or up is not None:
-                raise ArdyError("units and up are for .bvh files; glTF is in metres, with Y up")
+                raise ArdyError(f"units and up are for .bvh files; {extension} says what it is in")
             try:
-                return Rig(file, read_gltf_rig(file, named), bool(fingers))
+                gltf = fbx.read_character(file.read_bytes()) if extension == ".fbx" else read_gltf(file)
+                return Rig(file, find_gltf_rig(gltf, named), bool(fingers))
             except ArdyError as error:
                 raise ArdyError(f"{file}: {error}") from error
 

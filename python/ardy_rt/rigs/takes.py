@@ -10,13 +10,12 @@ from ardy_rt._core import Joints
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.geometry.anatomy import find_anatomy, rest_positions
-from ardy_rt.geometry.conventions import METRES_PER_UNIT, metres_in, turn_to_y_up
+from ardy_rt.geometry.conventions import METRES_PER_UNIT, turn_to_y_up
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io.bvh_reader import BvhTake
 from ardy_rt.rigs import stance
-from ardy_rt.rigs.mapping import as_mapping
-from ardy_rt.rigs.retargeting import joints_of, make_retargeter
+from ardy_rt.rigs.retargeting import joints_of
 
 # A figure of this size is in metres: in feet, the next unit down, even a child is larger.
 _SIZES_IN_METRES = (0.5, 2.6)
@@ -74,20 +73,6 @@ def place_take(
         raise ArdyError(f"{take.source}: {error}") from error
 
 
-def retarget_take(
-    take: BvhTake,
-    target: Skeleton,
-    *,
-    units: str | None = None,
-    up: str | None = None,
-    mapping: Mapping[str, str] | None = None,
-) -> tuple[Floats, Floats]:
-    """The root [T, 3] in metres with Y up, and local rotations [T, J, 4], on `target` at the take's frame rate."""
-    unit = None if units is None else metres_in(units)
-    placed = place_take(take, unit, up, as_mapping(mapping), humanoid=True)
-    return make_retargeter(placed.skeleton, target).apply(placed.root, placed.rotations, placed.positions())
-
-
 def _resized(skeleton: Skeleton, unit: float, mapping: Mapping[str, str]) -> Skeleton:
     offsets, rest = skeleton.offsets * unit, skeleton.rest_rotations
     return Skeleton(skeleton.names, skeleton.parents, offsets, rest_rotations=rest, mapping=mapping)
@@ -124,7 +109,7 @@ def _place(take: BvhTake, joints: Joints | None, unit: float | None, up: str | N
         floor = _floor_of_any(skeleton)
     else:
         ends = {joint.name: np.multiply(joint.end_site, unit) for joint in take.declared if joint.end_site}
-        floor, ground = _floors_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
+        floor, ground = floors_of_humanoid(skeleton, joints, ends, root[some], rotations[some])
         root[:, 1] -= ground
     return PlacedTake(
         skeleton.with_rest((0, -floor, 0), rest), root, rotations, joints, unit, to_y_up, take.slides
@@ -183,7 +168,7 @@ def _floor_of_any(skeleton: Skeleton) -> float:
     return float(anatomy.floor if anatomy else rest_positions(upright)[:, 1].min())
 
 
-def _floors_of_humanoid(
+def floors_of_humanoid(
     skeleton: Skeleton, joints: Joints, ends: Mapping[str, Doubles], root: Floats, rotations: Floats
 ) -> tuple[float, float]:
     """The floor's height at rest, and in the frames.

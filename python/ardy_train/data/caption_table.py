@@ -23,6 +23,7 @@ _HEADINGS = {
     "start": r"(start|begin)(time)?(s|secs?|seconds)?",
     "end": r"(end|stop)(time)?(s|secs?|seconds)?",
     "split": r"split",
+    "animation": r"animation(name)?",
     "action_name": r"actionname",
 } | {name: name for name in ("once", "kind", "part", "layer", "plain", "mirror", "weight", "odds", "hands")}
 # Ignoring such a column would caption whole takes by mistake.
@@ -52,6 +53,7 @@ class CaptionRow:
 
     place: str
     file: str
+    animation: str
     captions: tuple[str, ...]
     start: float | None
     end: float | None
@@ -162,6 +164,7 @@ def _row(place: str, cells: list[str], columns: dict[str, list[int]], width: int
     return CaptionRow(
         place=place,
         file=cell["file"],
+        animation=cell["animation"],
         captions=tuple(filter(None, captions)),
         start=start,
         end=end,

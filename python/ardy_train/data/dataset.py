@@ -1,9 +1,10 @@
-"""Reads what `ardy-rt train` and `ardy-rt eval` are given: BVH files with captions."""
+"""Reads what `ardy-rt train` and `ardy-rt eval` are given: motion files with captions."""
 
 import hashlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +12,8 @@ from tqdm import tqdm
 
 from ardy_rt import ArdyError
 from ardy_rt.checks import StrPath
+from ardy_rt.formats.clips import ONE_MOTION, READABLE, Import
+from ardy_rt.geometry.conventions import metres_in
 from ardy_rt.limits import check_file_size
 from ardy_rt.rigs.mapping import as_mapping
 from ardy_train.data.caption_table import CaptionRow, read_caption_table
@@ -46,8 +49,11 @@ class DataError(ArdyError):
 
 def _key(name: str) -> tuple[str, ...]:
     """What stays the same when a path is typed on another system."""
-    plain = unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
-    return PurePosixPath(plain.removesuffix(".bvh")).parts
+    return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/")).parts
+
+
+def _is_bvh(name: PurePosixPath | str) -> bool:
+    return str(name).lower().endswith(".bvh")
 
 
 class _Finder:
@@ -62,16 +68,66 @@ class _Finder:
             for skipped in range(len(key)):
                 self._by_ending[key[skipped:]].append(name)
 
-    def find(self, typed: str) -> str:
+    def _matches(self, typed: str) -> list[str]:
         key = _key(typed)
         found = self._by_path.get(_key(str(self._home / typed))) or self._by_ending.get(key, [])
         for skipped in range(1, len(key)):  # The typed path may start above the data's folder.
             found = found or self._by_path.get(key[skipped:], [])[:1]
+        return found
+
+    def find(self, typed: str) -> str:
+        """The extension may be left out, and then a BVH file comes first."""
+        found = (
+            self._matches(f"{typed}.bvh")
+            or self._matches(typed)
+            or [name for extension in READABLE for name in self._matches(typed + extension)]
+        )
         if not found:
-            raise ArdyError(f"there is no BVH file {typed!r}")
+            raise ArdyError(f"there is no motion file {typed!r}")
         if len(found) > 1:
             raise ArdyError(f"{typed!r} could be {found[0]} or {found[1]}: give more of its path")
         return found[0]
+
+
+def _clip_name(file: str, animation: str) -> str:
+    """Only some formats hold several, and a studio's table may use that heading for something else."""
+    return f"{file} ({animation})" if animation and not file.lower().endswith(ONE_MOTION) else file
+
+
+class _Files:
+    """What has been read from a folder or an archive. A clip that could not be read is None, with a problem."""
+
+    def __init__(self, path: Path, how: Import) -> None:
+        self._path, self._how = path, how
+        self.names: set[str] = set()
+        self.tables: dict[PurePosixPath, bytes] = {}
+        self.clips: dict[str, Clip | None] = {}
+        self.digests: dict[str, str] = {}
+        self.problems: list[str] = []
+
+    def read(self, animations: Callable[[PurePosixPath], list[str]]) -> None:
+        """Reads the files for which there are `animations`. The name "" stands for a file's only one."""
+        files = data_files(self._path, lambda file: bool(animations(file)))
+        for file, content in tqdm(files, "reading", unit="file", delay=1, leave=False, disable=None):
+            if file.suffix.lower() != ".csv":
+                self.names.add(str(file))
+            if content is not None and file.suffix.lower() == ".csv":
+                self.tables[file] = content
+            elif content is not None:
+                for animation in animations(file):
+                    self._add(file, animation, content)
+
+    def _add(self, file: PurePosixPath, animation: str, content: bytes) -> None:
+        name = _clip_name(str(file), animation)
+        animation = "" if name == str(file) else animation
+        how = self._how if _is_bvh(file) else Import(mapping=self._how.mapping, animation=animation or None)
+        folder = self._path / file.parent if self._path.is_dir() else None
+        self.digests[name] = hashlib.sha256(content + animation.encode()).hexdigest()
+        try:
+            self.clips[name] = replace(read_take(content, str(file), how, folder), name=name)
+        except ArdyError as error:
+            self.clips[name] = None
+            self.problems.append(str(error).replace("animation (--animation)", "the column 'animation'"))
 
 
 def _choose_table(path: Path, tables: dict[PurePosixPath, bytes]) -> PurePosixPath:
@@ -129,30 +185,28 @@ def read_dataset(
     """
     path = Path(path)
     joint_names = as_mapping(mapping)
+    files = _Files(path, Import(None if units is None else metres_in(units), up, joint_names))
+    files.read(lambda name: [""] if _is_bvh(name) or name.suffix.lower() == ".csv" else [])
+    if not files.names:
+        raise ArdyError(f"{path} holds no motion files; if they are in an archive there, name the archive")
     problems: list[str] = []
-    tables: dict[PurePosixPath, bytes] = {}
-    clips: dict[str, Clip | None] = {}
-    digests: dict[str, str] = {}
-    for file, content in tqdm(data_files(path), "reading", unit="file", delay=1, leave=False, disable=None):
-        if file.suffix.lower() == ".csv":
-            tables[file] = content
-            continue
-        digests[str(file)] = hashlib.sha256(content).hexdigest()
-        try:
-            clips[str(file)] = read_take(content, str(file), units, up, joint_names)
-        except ArdyError as error:
-            clips[str(file)] = None
-            problems.append(str(error))
-    if not clips:
-        raise ArdyError(f"{path} holds no BVH files; if they are in an archive there, name the archive")
-    problems.sort()
+    rows, home = _read_rows(path, None if captions is None else Path(captions), files.tables, problems)
+    finder, rows_of = _Finder(files.names, home), defaultdict[str, list[CaptionRow]](list)
 
-    rows, home = _read_rows(path, None if captions is None else Path(captions), tables, problems)
-    finder, rows_of = _Finder(clips, home), defaultdict[str, list[CaptionRow]](list)
+    # A folder may well hold characters and previews too, so other formats are read only where a row names them.
+    named: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        with suppress(ArdyError):
+            if row.file and not _is_bvh(file := finder.find(row.file)):
+                named[file].add(row.animation)
+    if named:
+        files.read(lambda name: sorted(named.get(str(name), ())))
+    clips, digests, problems = files.clips, files.digests, sorted(files.problems) + problems
+
     first_with_split: dict[str, CaptionRow] = {}
     for row in (row for row in rows if row.file):
         try:
-            name = finder.find(row.file)
+            name = _clip_name(finder.find(row.file), row.animation)
             _check_row(row, name, clips[name], first_with_split.get(name))
             rows_of[name].append(row)
             if row.held_out is not None:

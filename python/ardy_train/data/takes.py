@@ -1,15 +1,16 @@
-"""Turns a user's BVH file into a clip on the training skeleton."""
+"""Turns a user's motion file into a clip on the training skeleton."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from ardy_rt import ArdyError
+from ardy_rt.formats.clips import Import, parse
 from ardy_rt.geometry.resampling import linear, spherical
 from ardy_rt.geometry.skeleton import Floats
-from ardy_rt.io.bvh_reader import parse_bvh
-from ardy_rt.rigs.takes import retarget_take
+from ardy_rt.rigs.retargeting import make_retargeter
 from ardy_train.data.clip import FEET, Clip, smooth
 from ardy_train.humanoid import FPS, HUMANOID
 
@@ -33,15 +34,14 @@ def _opens_with_rest_pose(root: Floats, rotations: Floats) -> bool:
     return len(steps) == 2 and bool(steps[0] > max(0.25, 3 * steps[1]))
 
 
-def _check_for_teleports(root: Floats, fps: float, text: str, name: str) -> None:
+def _check_for_teleports(root: Floats, fps: float, content: bytes, name: str) -> None:
     steps = np.linalg.norm(np.diff(root, axis=0), axis=-1)
     if len(jumps := np.flatnonzero(steps > max(0.5, _FASTEST_HIPS / fps))):
-        frame_lines = [number for number, line in enumerate(text.splitlines(), 1) if line.strip()][
-            -len(root) :
-        ]
-        raise ArdyError(
-            f"{name}, line {frame_lines[jumps[0] + 1]}: the hips jump by {steps[jumps[0]]:.2g} m in one frame"
-        )
+        place = f"at {(jumps[0] + 1) / fps:.2f} s"
+        if name.lower().endswith(".bvh"):
+            lines = [number for number, line in enumerate(content.splitlines(), 1) if line.strip()]
+            place = f"line {lines[jumps[0] + 1 - len(root)]}"
+        raise ArdyError(f"{name}, {place}: the hips jump by {steps[jumps[0]]:.2g} m in one frame")
 
 
 def _floor(clip: Clip) -> Floats:
@@ -74,12 +74,15 @@ def held_to(clip: Clip, frames: int) -> Clip:
     return Clip(clip.name, clip.description, clip.root[rows], clip.rotations[rows])
 
 
-def read_take(content: bytes, name: str, units: str | None, up: str | None, mapping: dict[str, str]) -> Clip:
+def read_take(content: bytes, name: str, how: Import, folder: Path | None = None) -> Clip:
     """Raises an ArdyError that starts with `name`."""
-    text = content.decode("utf-8-sig", errors="replace")
-    take = parse_bvh(text, name)
-    root, rotations = retarget_take(take, HUMANOID, units=units, up=up, mapping=mapping)
+    take = parse(content, name, folder, how, humanoid=True)
+    try:
+        retargeter = make_retargeter(take.skeleton, HUMANOID)
+    except ArdyError as error:
+        raise ArdyError(f"{name}: {error}") from error
+    root, rotations = retargeter.apply(take.root_positions, take.rotations, take.positions)
     if _opens_with_rest_pose(root, rotations):
         root[0], rotations[0] = 2 * root[1] - root[2], rotations[1]
-    _check_for_teleports(root, take.fps, text, name)
+    _check_for_teleports(root, take.fps, content, name)
     return _grounded(held_to(Clip(name, "", *resampled(root, rotations, take.fps)), 2))
