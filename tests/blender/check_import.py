@@ -1,4 +1,4 @@
-"""Imports .glb and .bvh files into Blender, and compares every joint with the .npz of the same name.
+"""Imports .glb, .fbx and .bvh files into Blender, and compares every joint with the .npz of the same name.
 
 Run it with a Python that has `bpy`. A file in other axes or units is compared with NAME.bvh.npz, if that exists.
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Vector, kdtree
 
 TOLERANCE_METRES = 1e-3
 
@@ -43,6 +43,18 @@ def worst_error(expected, names, first_frame):
         found.append([tuple(armature.matrix_world @ armature.pose.bones[name].head) for name in names])
     y_up = np.array(found)[..., [0, 2, 1]] * (1, 1, -1)
     return np.linalg.norm(y_up - expected, axis=-1).max()
+
+
+def worst_vertex(expected):
+    """The furthest that a vertex of the posed meshes is from any of `expected` [V, 3], which has Y up."""
+    tree, graph = kdtree.KDTree(len(expected)), bpy.context.evaluated_depsgraph_get()
+    for index, (x, y, z) in enumerate(expected):
+        tree.insert((x, -z, y), index)
+    tree.balance()
+    meshes = [item.evaluated_get(graph) for item in bpy.context.scene.objects if item.type == "MESH"]
+    return max(
+        tree.find(mesh.matrix_world @ vertex.co)[2] for mesh in meshes for vertex in mesh.data.vertices
+    )
 
 
 def render(path, frame, joints, heading):
@@ -77,6 +89,15 @@ def check(path, frames_to_render):
     if path.suffix == ".bvh":
         bpy.ops.import_anim.bvh(filepath=str(path))
         return worst_error(expected, names, first_frame=1) / np.abs(axes).max()
+    if path.suffix == ".fbx":
+        start_scene(1)
+        bpy.ops.import_scene.fbx(filepath=str(path))
+        timing = bpy.context.scene.render
+        assert np.isclose(timing.fps / timing.fps_base, motion["fps"]), f"{path} has the wrong frame rate"
+        first, last = bpy.data.actions[0].frame_range
+        assert first == 1 and abs(last - len(expected)) < 0.01, f"{path} ends at frame {last}"
+        error, vertices = worst_error(expected, names, first_frame=1), path.with_suffix(".vertices.npy")
+        return max(error, worst_vertex(np.load(vertices))) if vertices.exists() else error
     bpy.ops.import_scene.gltf(filepath=str(path), loglevel=40)
     play_action(motion["text"].item() or "motion")
     error = worst_error(expected, names, first_frame=0)
@@ -95,7 +116,7 @@ def main():
     arguments = parser.parse_args()
     errors = {path: check(path, arguments.render) for path in arguments.files}
     for path, error in errors.items():
-        print(f"{path.name}: worst joint error {1000 * error:.4f} mm in Blender {bpy.app.version_string}")
+        print(f"{path.name}: worst error {1000 * error:.4f} mm in Blender {bpy.app.version_string}")
     return 0 if all(error <= TOLERANCE_METRES for error in errors.values()) else 1
 
 
