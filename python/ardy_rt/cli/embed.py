@@ -98,9 +98,7 @@ def _stored(path: Path, encoder: TextEncoder) -> tuple[dict[str, Floats], Head |
     return _read(path, encoder) if path.exists() else ({}, None)
 
 
-def _add(
-    path: Path, encoder: TextEncoder, new: dict[str, Floats], head: Head | None = None
-) -> dict[str, Floats]:
+def _add(path: Path, encoder: TextEncoder, new: dict[str, Floats], head: Head | None = None) -> None:
     """Reads the bank again under a lock, since another `embed` may have added to it meanwhile."""
     from filelock import FileLock
 
@@ -109,12 +107,10 @@ def _add(
             stored, old_head = _stored(path, encoder)
             stored |= new
             _check_sizes(stored)
-            PromptBank(encoder.name, list(stored), np.stack(list(stored.values())), head or old_head).save(
-                path
-            )
+            embeddings = np.stack(list(stored.values()))
+            PromptBank(encoder.name, list(stored), embeddings, head or old_head).save(path)
     except OSError as error:
         raise ArdyError(f"cannot write {path}: {error.strerror}") from error
-    return stored
 
 
 def _check_sizes(embeddings: dict[str, Floats]) -> None:
@@ -152,31 +148,12 @@ def _encode(
 
 
 def _distil(stored: dict[str, Floats], output: Path, encoder: TextEncoder) -> None:
-    from tabulate import tabulate
-
     from ardy_rt.text.distillation import distil
 
     _check_sizes(stored)
     head, report = distil(stored)
     _add(output, encoder, stored, head)
-    rows = {
-        "the head": report.head,
-        "the nearest stored prompt": report.nearest,
-        "the mean embedding": report.mean,
-    }
-    print(
-        f"{report.held_out} of {report.prompts} prompts were held out, and their embeddings guessed from the rest:"
-    )
-    print(
-        tabulate(
-            [[name, *score] for name, score in rows.items()],
-            ["guess", "error", "cosine"],
-            floatfmt=("", ".1%", ".3f"),
-        )
-    )
-    print(
-        "The error is the distance to the real embedding, over its length. The saved head has seen every prompt."
-    )
+    print(report)
     if report.head.error >= min(report.nearest.error, report.mean.error):
         warnings.warn(
             "the head is no better than a plainer guess: add more prompts, and distil again", stacklevel=1
@@ -191,7 +168,9 @@ def run(arguments: argparse.Namespace) -> None:
             f"{output} is part of a model, which would no longer load: write another bank, and pass it as --prompts"
         )
     distils = arguments.distil is not None
-    encoder, prompts = _reader_of(arguments.model or ("soma" if distils else None))
+    encoder, prompts = (
+        (ENCODERS[LLM2VEC], None) if distils and not arguments.model else _reader_of(arguments.model)
+    )
     if distils and encoder.name != LLM2VEC:
         raise ArdyError(
             f"--distil is for NVIDIA's checkpoints; this model's encoder, {encoder.name}, is small already"
@@ -203,6 +182,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not texts and not distils:
         raise ArdyError("there is nothing to encode: give prompts, or --from a file of them")
 
+    # With nothing to add, the bank must be there already.
     stored, head = _stored(output, encoder) if texts or arguments.distil else _read(output, encoder)
     before = len(stored)
     if arguments.distil:

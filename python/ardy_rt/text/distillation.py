@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
+from tabulate import tabulate
 
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry.skeleton import Floats
@@ -31,6 +32,18 @@ class Report(NamedTuple):
     head: Score
     nearest: Score  # the embedding of the prompt that the sentence encoder finds most alike
     mean: Score
+
+    def __str__(self) -> str:
+        rows = [
+            ("the head", *self.head),
+            ("the nearest stored prompt", *self.nearest),
+            ("the mean embedding", *self.mean),
+        ]
+        return (
+            f"{self.held_out} of {self.prompts} prompts were held out, and their embeddings guessed from the rest:\n"
+            f"{tabulate(rows, ['guess', 'error', 'cosine'], floatfmt=('', '.1%', '.3f'))}\n"
+            "The error is the distance to the real embedding, over its length. The saved head has seen every prompt."
+        )
 
 
 def _fit(inputs: Floats, targets: Floats) -> Head:
