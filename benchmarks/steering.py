@@ -52,26 +52,33 @@ def sticks(seeds: int) -> Iterator[tuple[str, Doubles]]:
             yield "the same, with 2% of noise", directions + random.normal(0, 0.02, directions.shape)
 
 
+def followed(model: Model, prompt: str, directions: Doubles, detail: int = 0) -> str:
+    """Cells for windows a second, stray and foot slide.
+
+    The stray is from the stick's integral, laid over the path where it fits best.
+    """
+    seeds, speed = directions.shape[1], GAITS[prompt]
+    with model.crowd(seeds, prompt, seed=0, realtime=False) as crowd:
+        crowd.set_detail(detail)
+        played = []
+        for tick, velocities in enumerate(speed * directions):
+            if tick == SETTLING_TICKS:
+                before = crowd.windows
+            crowd.steer(velocities)
+            played.append(crowd.advance(TICK).positions)
+        joints = np.array(played[SETTLING_TICKS:])
+        rate = (crowd.windows - before) / seeds / (len(joints) * TICK)
+    gaps = joints[:, :, 0, ::2] - np.cumsum(speed * directions[SETTLING_TICKS:], axis=0) * TICK
+    stray = 100 * np.linalg.norm(gaps - gaps.mean(axis=0), axis=-1)
+    slide = np.mean([foot_slide(each, model.skeleton) for each in joints[2::3].swapaxes(0, 1)])
+    return f"{rate:.2f} | {stray.mean():.0f} ({stray.max():.0f}) | {slide:.2f}"
+
+
 def curves(model: Model, seeds: int) -> None:
-    """The stray is from the stick's integral, laid over the path where it fits best."""
     table("Stick, on every tick", "Gait", "Windows a second", "Stray, cm: mean (worst)", "Foot slide, m/s")
     for name, directions in sticks(seeds):
-        for prompt, speed in GAITS.items():
-            with model.crowd(seeds, prompt, seed=0, realtime=False) as crowd:
-                played = []
-                for tick, velocities in enumerate(speed * directions):
-                    if tick == SETTLING_TICKS:
-                        before = crowd.windows
-                    crowd.steer(velocities)
-                    played.append(crowd.advance(TICK).positions)
-                joints = np.array(played[SETTLING_TICKS:])
-                rate = (crowd.windows - before) / seeds / (len(joints) * TICK)
-            gaps = joints[:, :, 0, ::2] - np.cumsum(speed * directions[SETTLING_TICKS:], axis=0) * TICK
-            stray = 100 * np.linalg.norm(gaps - gaps.mean(axis=0), axis=-1)
-            slide = np.mean([foot_slide(each, model.skeleton) for each in joints[2::3].swapaxes(0, 1)])
-            print(
-                f"| {name} | {prompt} | {rate:.2f} | {stray.mean():.0f} ({stray.max():.0f}) | {slide:.2f} |"
-            )
+        for prompt in GAITS:
+            print(f"| {name} | {prompt} | {followed(model, prompt, directions)} |")
 
 
 def actions(model: Model, seeds: int) -> None:

@@ -165,10 +165,18 @@ class Contest:
             yield entry.title
 
     def one(self) -> Iterator[Outcome]:
-        yield self._race(self._causal(1), 2.0, None)
+        yield self._race(self._causal(1), 3.0, None)
 
     def crowd(self) -> Iterator[Outcome]:
-        yield self._race(self._causal(CROWD), 1.3, 0.7)
+        yield self._race(self._causal(CROWD), 1.5, 0.7)
+
+    def fastest(self) -> Iterator[Outcome]:
+        """Our int8 against peers at their default precision, as someone who takes the quickest setting sees it."""
+        for entry in map(self._causal, (1, CROWD)):
+            ours, *peers = timings = self._time(
+                entry, [self._ours(entry, "int8"), *self._fp32_peers(entry.work)]
+            )
+            yield Outcome(f"{entry.title}, int8 against fp32", timings, _lead(ours, peers, 4.0))
 
     def full_size(self, constrained: bool) -> Iterator[Outcome]:
         yield self._race(self._released(constrained), 1.0, 0.85)
@@ -187,7 +195,7 @@ class Contest:
                 )
                 for peer in peers
             ]
-            yield Outcome(f"{entry.title}, int8", timings, [*_lead(ours, peers, 1.0), *errors])
+            yield Outcome(f"{entry.title}, int8", timings, [*_lead(ours, peers, 2.0), *errors])
 
     def reference(self) -> Iterator[Outcome]:
         for constrained in (False, True):
@@ -234,6 +242,7 @@ def _lead(ours: Timing, peers: Sequence[Timing], target: float) -> list[Verdict]
 ROWS: dict[str, Callable[[Contest], Iterator[Outcome]]] = {
     "one": Contest.one,
     "crowd": Contest.crowd,
+    "fastest": Contest.fastest,
     "text": partial(Contest.full_size, constrained=False),
     "constraints": partial(Contest.full_size, constrained=True),
     "int8": Contest.int8,
