@@ -55,7 +55,7 @@ class Anchor {
   };
 
   struct Feet {
-    std::array<Ground, kContacts> places{Ground::Zero(), Ground::Zero(), Ground::Zero(), Ground::Zero()};
+    std::array<Ground, kContacts> places{Ground(0, 0), Ground(0, 0), Ground(0, 0), Ground(0, 0)};
     std::array<bool, kContacts> contacts{};
 
     // It sways far less than the pelvis, and stays put in a bow or a dodge.

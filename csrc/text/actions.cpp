@@ -24,7 +24,7 @@ constexpr float kSameCode = 1e-3F;
 
 HandShape hand_shape(const std::string& source, const json& entry) {
   const std::string name = plain_name(source, entry);
-  const auto* const named = std::find(kHandShapeNames.begin(), kHandShapeNames.end(), name);
+  const auto named = std::find(kHandShapeNames.begin(), kHandShapeNames.end(), name);
   if (named == kHandShapeNames.end())
     fail(source, " is damaged: it names the unknown hand shape '", name, "'");
   return static_cast<HandShape>(named - kHandShapeNames.begin());
@@ -34,7 +34,7 @@ Action read_action(const std::string& source, const json& entry) {
   Action action;
   action.name = plain_name(source, entry.at("name"));
   const std::string kind = plain_name(source, entry.at("kind"));
-  const auto* const named = std::find(kKindNames.begin(), kKindNames.end(), kind);
+  const auto named = std::find(kKindNames.begin(), kKindNames.end(), kind);
   if (named == kKindNames.end()) fail(source, " is damaged: it names the unknown kind '", kind, "'");
   action.kind = static_cast<ActionKind>(named - kKindNames.begin());
   action.seconds = entry.at("seconds");

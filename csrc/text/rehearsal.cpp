@@ -58,7 +58,7 @@ void Rehearsal::check(const std::string& source, int joints) const {
 Rehearsal read_rehearsal(const std::string& source, const nlohmann::json& entry,
                          std::span<const float>& rotations) {
   const std::string climax = plain_name(source, entry.at("climax"));
-  const auto* const named = std::find(kClimaxNames.begin(), kClimaxNames.end(), climax);
+  const auto named = std::find(kClimaxNames.begin(), kClimaxNames.end(), climax);
   if (named == kClimaxNames.end()) fail(source, " is damaged: it names the unknown climax '", climax, "'");
   const auto number = [&](const char* name) { return bounded(source, entry.at(name), name, kLongest); };
   std::vector<std::array<float, 2>> speeds;
