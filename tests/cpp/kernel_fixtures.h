@@ -1,8 +1,6 @@
 #pragma once
 
 #include <doctest/doctest.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +10,7 @@
 #include <vector>
 
 #include "backends/cpu/kernels/dispatch.h"
+#include "guarded_floats.h"
 
 namespace ardy::cpu::fixtures {
 
@@ -22,21 +21,21 @@ void on_each_instruction_set(Test test) {
   for (const Kernels* kernels : supported_kernels()) SUBCASE(kernels->name) test(*kernels);
 }
 
+inline void linear(const Kernels& kernels, ThreadPool& pool, const PackedLinear& layer, ConstRows x, Rows y,
+                   int rows, Epilogue epilogue) {
+  Int8Scratch scratch;
+  cpu::linear(kernels, pool, layer, x, y, rows, epilogue, scratch);
+}
+
 inline std::mt19937 generator;
 
 // Random rows with NaNs between them and a protected page after the last, which expose stray accesses.
 class Matrix {
  public:
-  Matrix(int rows, int columns, float mean = 0) : rows_(rows), columns_(columns) {
-    const std::size_t page = sysconf(_SC_PAGESIZE);
-    const std::size_t floats = rows * (columns + kGap);
-    bytes_ = (floats * sizeof(float) / page + 2) * page;
-    memory_ =
-        static_cast<char*>(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    REQUIRE(mprotect(memory_ + bytes_ - page, page, PROT_NONE) == 0);
-    float* first = reinterpret_cast<float*>(memory_ + bytes_ - page) - floats;
-    std::fill_n(first, floats, NAN);
-    view = {first + kGap, columns + kGap};
+  Matrix(int rows, int columns, float mean = 0)
+      : rows_(rows), columns_(columns), floats_(rows * (columns + kGap)) {
+    std::fill_n(floats_.data, rows * (columns + kGap), NAN);
+    view = {floats_.data + kGap, columns + kGap};
     std::normal_distribution<float> normal(mean);
     for (int row = 0; row < rows; ++row)
       std::generate_n(view[row], columns, [&] { return normal(generator); });
@@ -49,7 +48,6 @@ class Matrix {
           std::all_of(view[row] - kGap, view[row], [](float value) { return std::isnan(value); });
     }
     CHECK(gaps_untouched);
-    munmap(memory_, bytes_);
   }
 
   std::span<float> operator[](int row) const { return {view[row], static_cast<std::size_t>(columns_)}; }
@@ -63,8 +61,7 @@ class Matrix {
   static constexpr int kGap = 3;
   int rows_;
   int columns_;
-  std::size_t bytes_;
-  char* memory_;
+  GuardedFloats floats_;
 };
 
 inline bool same_bits(std::span<const float> a, std::span<const float> b) {

@@ -142,7 +142,8 @@ TEST_CASE("kernels: fp32 weights are rounded to the nearest fp16 value, unless t
   ThreadPool pool(1);
   const float one = 1;
   std::vector<float> y(5);
-  linear(pool, PackedLinear({weights, false, 5, 1, 1}, {}, Precision::kFp16), {&one, 0}, {y.data(), 0}, 1);
+  linear(active_kernels(), pool, PackedLinear({weights, false, 5, 1, 1}, {}, Precision::kFp16), {&one, 0},
+         {y.data(), 0}, 1, {});
   CHECK(y == expected);
   CHECK_THROWS_WITH(PackedLinear({weights, false, 6, 1, 1}, {}, Precision::kFp16),
                     "a weight of -70000 does not fit in fp16: use fp32 on the cpu backend");

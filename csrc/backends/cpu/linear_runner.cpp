@@ -121,7 +121,7 @@ void LinearRunner::prepare_inputs(const Linear& op, int rows) {
 
 void LinearRunner::multiply(const Linear& op, const PackedLinear& layer, int rows) {
   linear(pool_, layer, ConstRows::listed(x_.data()), Rows::listed(y_.data()), rows,
-         {op.activation, op.add ? ConstRows::listed(add_.data()) : ConstRows{}});
+         {op.activation, op.add ? ConstRows::listed(add_.data()) : ConstRows{}}, int8_scratch_);
 }
 
 void LinearRunner::run(const Linear& op) {

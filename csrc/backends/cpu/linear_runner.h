@@ -19,7 +19,7 @@ struct CpuLayer final : Layer {
   std::vector<float> norm_bias;
 };
 
-// Runs a Linear on only the rows that need a product of their own. Never allocates.
+// Runs a Linear on only the rows that need a product of their own. Only int8's scratch ever grows.
 class LinearRunner {
  public:
   LinearRunner(ThreadPool& pool, Operations::Extents most);
@@ -44,6 +44,7 @@ class LinearRunner {
 
   ThreadPool& pool_;
   Buffer scratch_;
+  Int8Scratch int8_scratch_;
   std::vector<const float*> x_;
   std::vector<float*> normed_;
   std::vector<float> gates_;

@@ -41,8 +41,9 @@ const Kernels& active_kernels() {
 
 const char* instruction_set() { return active_kernels().name; }
 
-void linear(ThreadPool& pool, const PackedLinear& layer, ConstRows x, Rows y, int rows, Epilogue epilogue) {
-  linear(active_kernels(), pool, layer, x, y, rows, epilogue);
+void linear(ThreadPool& pool, const PackedLinear& layer, ConstRows x, Rows y, int rows, Epilogue epilogue,
+            Int8Scratch& scratch) {
+  linear(active_kernels(), pool, layer, x, y, rows, epilogue, scratch);
 }
 
 void layer_norm(ConstRows x, Rows y, int rows, std::span<const float> weight, std::span<const float> bias) {

@@ -48,6 +48,6 @@ const Kernels& active_kernels();
 
 // linear() on the given instruction set.
 void linear(const Kernels& kernels, ThreadPool& pool, const PackedLinear& layer, ConstRows x, Rows y,
-            int rows, Epilogue epilogue);
+            int rows, Epilogue epilogue, Int8Scratch& scratch);
 
 }  // namespace ardy::cpu

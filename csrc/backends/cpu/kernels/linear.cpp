@@ -31,10 +31,9 @@ int count_tasks(std::int64_t work, int most, int threads) {
   return static_cast<int>(std::min<std::int64_t>(most, divide_up(work, kTaskWork * sharers) * sharers));
 }
 
-// The result lasts until this thread's next call.
-QuantizedRows quantize(const Kernels& kernels, ThreadPool& pool, ConstRows x, int rows, int inputs) {
-  thread_local std::vector<std::uint8_t> codes;
-  thread_local std::vector<RowScale> scales;
+QuantizedRows quantize(const Kernels& kernels, ThreadPool& pool, ConstRows x, int rows, int inputs,
+                       Int8Scratch& scratch) {
+  auto& [codes, scales] = scratch;
   const int stride = code_stride(inputs);
   codes.resize(std::max(codes.size(), static_cast<std::size_t>(rows) * stride));
   scales.resize(std::max<std::size_t>(scales.size(), rows));
@@ -48,12 +47,13 @@ QuantizedRows quantize(const Kernels& kernels, ThreadPool& pool, ConstRows x, in
 }  // namespace
 
 void linear(const Kernels& kernels, ThreadPool& pool, const PackedLinear& layer, ConstRows x, Rows y,
-            int rows, Epilogue epilogue) {
+            int rows, Epilogue epilogue, Int8Scratch& scratch) {
   if (rows <= 0 || layer.outputs() == 0) return;
   const int panels = layer.panels();
   const int inputs = std::max(layer.inputs(), 1);
   const bool int8 = layer.precision() == Precision::kInt8;
-  const QuantizedRows quantized = int8 ? quantize(kernels, pool, x, rows, layer.inputs()) : QuantizedRows{};
+  const QuantizedRows quantized =
+      int8 ? quantize(kernels, pool, x, rows, layer.inputs(), scratch) : QuantizedRows{};
   const auto run_block = int8 ? kernels.int8_block : kernels.linear_block;
   const int max_block_rows = std::max(kWeightReuseRows, kBlockInputBytes / (int8 ? inputs : 4 * inputs));
   const int block_rows = divide_up(rows, divide_up(rows, max_block_rows));
