@@ -13,6 +13,7 @@ option(ARDY_C_API "Build the C API's shared library (the default without Python)
 option(ARDY_CUDA "Build the GPU path (needs nvcc, but no GPU or driver)" OFF)
 option(ARDY_TESTS "Build the C++ tests (needs doctest)" OFF)
 option(ARDY_FUZZ "Build the fuzz targets (needs Clang, and the flags that scripts/test-slow passes)" OFF)
+option(ARDY_PORTABLE_KERNELS "Allow a processor or compiler for which there are no vector kernels" OFF)
 option(ARDY_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,16 +26,12 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-if(NOT MSVC)
-  # Without contraction, a result does not depend on which loop the compiler happened to vectorise.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-ffp-contract=off>")
-endif()
-set(CMAKE_COMPILE_WARNING_AS_ERROR ${ARDY_WERROR})
+include(cmake/compilers.cmake)
 
 # Both libraries are headers only. They come from PyPI in a pip build, and otherwise from the system.
 if(ARDY_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(';'.join(sys.path))"
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(';'.join(sys.path).replace(chr(92), '/'))"
                   OUTPUT_VARIABLE python_path OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 find_path(EIGEN_HEADERS Eigen/Geometry HINTS ${python_path}
@@ -50,7 +47,7 @@ list(FILTER core_sources EXCLUDE REGEX "/backends/cuda/(gpu|absent)\\.cpp$|/io/p
 add_library(ardy_core STATIC ${core_sources} ${ARDY_KERNEL_SOURCES})
 target_include_directories(ardy_core PUBLIC csrc)
 target_include_directories(ardy_core SYSTEM PUBLIC ${EIGEN_HEADERS} ${JSON_HEADERS})
-target_link_libraries(ardy_core PUBLIC Threads::Threads)
+target_link_libraries(ardy_core PUBLIC Threads::Threads $<$<PLATFORM_ID:Windows>:synchronization>)
 
 if(ARDY_CUDA)
   include(cmake/cuda.cmake)
@@ -60,15 +57,12 @@ endif()
 
 # Python matches prompts by itself, so only the C API needs utf8proc, and `pip install` does not.
 if(ARDY_C_API OR ARDY_TESTS OR ARDY_FUZZ)
-  find_path(UTF8PROC_HEADERS utf8proc.h REQUIRED)
-  # The static library comes first, so that a game has nothing more to ship.
-  find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc_static utf8proc REQUIRED)
+  include(cmake/utf8proc.cmake)
   file(GLOB capi_sources CONFIGURE_DEPENDS csrc/capi/*.cpp csrc/io/prompt_*.cpp)
   add_library(ardy_capi OBJECT EXCLUDE_FROM_ALL ${capi_sources})
   set_target_properties(ardy_capi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_definitions(ardy_capi PUBLIC ARDY_BUILDING_C_API PRIVATE ARDY_VERSION="${PROJECT_VERSION}" UTF8PROC_STATIC)
-  target_include_directories(ardy_capi SYSTEM PRIVATE ${UTF8PROC_HEADERS})
-  target_link_libraries(ardy_capi PUBLIC ardy_core ${UTF8PROC_LIBRARY})
+  target_compile_definitions(ardy_capi PUBLIC ARDY_BUILDING_C_API PRIVATE ARDY_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(ardy_capi PUBLIC ardy_core utf8proc)
 endif()
 
 if(ARDY_C_API)
@@ -87,10 +81,11 @@ if(ARDY_PYTHON)
 endif()
 
 if(ARDY_TESTS)
-  find_package(doctest REQUIRED)
+  find_path(DOCTEST_HEADERS doctest/doctest.h REQUIRED)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
   add_executable(ardy_tests ${test_sources})
-  target_link_libraries(ardy_tests PRIVATE ardy_capi doctest::doctest)
+  target_link_libraries(ardy_tests PRIVATE ardy_capi)
+  target_include_directories(ardy_tests SYSTEM PRIVATE ${DOCTEST_HEADERS})
   target_compile_definitions(ardy_tests PRIVATE ARDY_DEFAULT_MODEL="${PROJECT_SOURCE_DIR}/python/ardy_rt/default_model")
   if(ARDY_CUDA)
     # These define the CUDA runtime's functions themselves, so the linker leaves the real ones out.

@@ -9,6 +9,9 @@ target_include_directories(ardy_rt INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # The SOVERSION changes only if a program that was compiled against an older header would break.
 set_target_properties(ardy_rt PROPERTIES SOVERSION 1)
+if(WIN32)
+  set_target_properties(ardy_rt PROPERTIES PREFIX "")  # ardy_rt.dll from MinGW too, as bindings expect
+endif()
 
 # Hidden visibility alone would still export the standard library's templates.
 if(APPLE)

@@ -9,7 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include "base/compiler.h"
 #include "base/fork.h"
+
+#ifdef ARDY_X86_64
+#include <emmintrin.h>
+#endif
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 namespace ardy {
 namespace {
@@ -23,12 +31,23 @@ constexpr int kPollsPerRound = 64;
 constexpr int kIsolation = 128;
 
 void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#if defined(ARDY_X86_64)
+  _mm_pause();
+#elif defined(ARDY_ARM64)
   asm volatile("yield");
 #endif
 }
+
+#ifdef _WIN32
+// In MinGW's libstdc++ 12, std::atomic::wait can miss its notification and sleep for ever.
+void sleep_while(std::atomic<int>& value, int old) {
+  while (value.load() == old) WaitOnAddress(&value, &old, sizeof old, INFINITE);
+}
+void wake_sleeper(std::atomic<int>& value) { WakeByAddressSingle(&value); }
+#else
+void sleep_while(std::atomic<int>& value, int old) { value.wait(old); }
+void wake_sleeper(std::atomic<int>& value) { value.notify_one(); }
+#endif
 
 // Polls `ready` for kSpinTime at most, and returns its last answer.
 template <class Ready, class Pause>
@@ -112,7 +131,7 @@ class ThreadPool::Team {
         --left;
       }
     }
-    if (done > 0 && unfinished_.fetch_sub(done) == done && worker != 0) unfinished_.notify_one();
+    if (done > 0 && unfinished_.fetch_sub(done) == done && worker != 0) wake_sleeper(unfinished_);
   }
 
   void run_task(int task, int worker) {
@@ -126,7 +145,7 @@ class ThreadPool::Team {
   // A long wait means that a worker lost its core in mid-task. Sleeping offers it this one.
   void await_claimed_tasks() {
     if (spin_until([this] { return unfinished_.load() == 0; }, [] {})) return;
-    while (const int left = unfinished_.load()) unfinished_.wait(left);
+    while (const int left = unfinished_.load()) sleep_while(unfinished_, left);
   }
 
   void serve(int worker) {
@@ -139,13 +158,13 @@ class ThreadPool::Team {
         continue;
       }
       lane.asleep.store(1);
-      if (!called()) lane.asleep.wait(1);
+      if (!called()) sleep_while(lane.asleep, 1);
       lane.asleep.store(0);
     }
   }
 
   static void wake(Lane& lane) {
-    if (lane.asleep.load() && lane.asleep.exchange(0)) lane.asleep.notify_one();
+    if (lane.asleep.load() && lane.asleep.exchange(0)) wake_sleeper(lane.asleep);
   }
 
   void stop() {

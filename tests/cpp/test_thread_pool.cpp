@@ -1,17 +1,19 @@
 #include <doctest/doctest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <latch>
 #include <memory>
 #include <stdexcept>
 #include <thread>
 #include <vector>
 
 #include "base/thread_pool.h"
+
+#ifndef _WIN32
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
 
 using ardy::ThreadPool;
 
@@ -26,6 +28,11 @@ bool runs_each_task_once(ThreadPool& pool, int tasks) {
     ++by_worker.at(worker);
   });
   return std::ranges::count(by_task, 1) == tasks;
+}
+
+// Not std::latch, which can hang in MinGW.
+void arrive_and_wait(std::atomic<int>& absent) {
+  for (--absent; absent > 0;) std::this_thread::yield();
 }
 
 void let_workers_fall_asleep() { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
@@ -44,11 +51,11 @@ TEST_CASE("thread pool: sleeping workers wake, and the caller is worker 0") {
   ThreadPool pool(3);
   for (int round = 0; round < 3; ++round) {
     let_workers_fall_asleep();
-    std::latch everyone(3);
+    std::atomic<int> absent{3};
     std::vector<std::thread::id> ids(3);
     pool.parallel_for(3, [&](int, int worker) {
       ids.at(worker) = std::this_thread::get_id();
-      everyone.arrive_and_wait();
+      arrive_and_wait(absent);
     });
     CHECK(ids[0] == std::this_thread::get_id());
     CHECK(ids[1] != ids[2]);
@@ -70,10 +77,10 @@ TEST_CASE("thread pool: a stalled thread holds up only the task it is running") 
 
 TEST_CASE("thread pool: the caller waits for a slow worker") {
   ThreadPool pool(2);
-  std::latch both(2);
+  std::atomic<int> absent{2};
   bool finished = false;
   pool.parallel_for(2, [&](int, int worker) {
-    both.arrive_and_wait();
+    arrive_and_wait(absent);
     if (worker == 0) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     finished = true;
@@ -99,9 +106,9 @@ TEST_CASE("thread pool: calls may be nested and concurrent") {
 TEST_CASE("thread pool: a worker's exception reaches the caller") {
   ThreadPool pool(2);
   for (int round = 0; round < 2; ++round) {
-    std::latch both(2);
+    std::atomic<int> absent{2};
     const auto throw_on_worker = [&](int, int worker) {
-      both.arrive_and_wait();
+      arrive_and_wait(absent);
       if (worker == 1) throw std::runtime_error("from a worker");
     };
     CHECK_THROWS_WITH(pool.parallel_for(2, throw_on_worker), "from a worker");
@@ -109,6 +116,7 @@ TEST_CASE("thread pool: a worker's exception reaches the caller") {
   }
 }
 
+#ifndef _WIN32
 TEST_CASE("thread pool: a forked child can use and destroy it") {
   auto pool = std::make_unique<ThreadPool>(3);
   REQUIRE(runs_each_task_once(*pool, 9));
@@ -128,3 +136,4 @@ TEST_CASE("thread pool: a forked child can use and destroy it") {
   CHECK(status == 0);
   CHECK(runs_each_task_once(*pool, 9));
 }
+#endif

@@ -9,7 +9,7 @@
 #include "backends/cpu/kernels/simd.h"
 
 #define ARDY_SIMD_SET avx2
-#define ARDY_SIMD __attribute__((target("avx2,fma,f16c")))
+#define ARDY_SIMD ARDY_TARGET("avx2,fma,f16c")
 
 namespace ardy::cpu::avx2 {
 
@@ -17,8 +17,17 @@ inline constexpr int kLanes = 8;  // the floats in a vector
 inline constexpr int kRegisters = 16;
 
 using Floats = __m256;  // with + - * /
-using Ints = std::int32_t __attribute__((vector_size(32)));
 using Bytes = __m256i;  // four to a lane
+#ifdef ARDY_MSVC
+using Ints = __m256i;
+ARDY_SIMD_INLINE Floats operator+(Floats a, Floats b) { return _mm256_add_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator-(Floats a, Floats b) { return _mm256_sub_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator*(Floats a, Floats b) { return _mm256_mul_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator/(Floats a, Floats b) { return _mm256_div_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator-(Floats x) { return _mm256_xor_ps(x, _mm256_set1_ps(-0.0f)); }
+#else
+using Ints = std::int32_t __attribute__((vector_size(32)));
+#endif
 
 ARDY_SIMD_INLINE Floats splat(float value) { return _mm256_set1_ps(value); }
 ARDY_SIMD_INLINE Floats load(const float* source) { return _mm256_loadu_ps(source); }
@@ -52,14 +61,14 @@ ARDY_SIMD_INLINE Floats low_bits_as_exponent(Floats x) {
 }
 
 ARDY_SIMD_INLINE float sum_lanes(Floats x) {
-  const __m128 four = _mm256_castps256_ps128(x) + _mm256_extractf128_ps(x, 1);
-  const __m128 two = four + _mm_movehl_ps(four, four);
-  return two[0] + two[1];
+  const __m128 four = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+  const __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+  return _mm_cvtss_f32(two) + _mm_cvtss_f32(_mm_movehdup_ps(two));
 }
 ARDY_SIMD_INLINE float max_lanes(Floats x) {
   const __m128 four = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
   const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
-  return _mm_max_ss(two, _mm_movehdup_ps(two))[0];
+  return _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)));
 }
 // Exchanges the first eight lanes with the last eight.
 ARDY_SIMD_INLINE Floats swap_eights(Floats x) { return x; }
@@ -94,8 +103,13 @@ inline constexpr int kQuads = 2;
 ARDY_SIMD_INLINE Ints add_products(Ints sums, const Bytes (&codes)[kQuads], const Bytes (&weights)[kQuads]) {
   const __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(codes[0], weights[0]),
                                          _mm256_maddubs_epi16(codes[1], weights[1]));
-  return sums + reinterpret_cast<Ints>(_mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
+  const __m256i products = _mm256_madd_epi16(fours, _mm256_set1_epi16(1));
+#ifdef ARDY_MSVC
+  return _mm256_add_epi32(sums, products);
+#else
+  return sums + Ints(products);
+#endif
 }
-ARDY_SIMD_INLINE Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
+ARDY_SIMD_INLINE Floats to_floats(Ints x) { return _mm256_cvtepi32_ps(__m256i(x)); }
 
 }  // namespace ardy::cpu::avx2

@@ -9,7 +9,7 @@
 #include "backends/cpu/kernels/simd.h"
 
 #define ARDY_SIMD_SET avx512
-#define ARDY_SIMD __attribute__((target("avx512f,avx512dq,avx512vnni,fma")))
+#define ARDY_SIMD ARDY_TARGET("avx512f,avx512dq,avx512vnni,fma")
 
 namespace ardy::cpu::avx512 {
 
@@ -17,8 +17,17 @@ inline constexpr int kLanes = 16;
 inline constexpr int kRegisters = 32;
 
 using Floats = __m512;
-using Ints = std::int32_t __attribute__((vector_size(64)));
 using Bytes = __m512i;
+#ifdef ARDY_MSVC
+using Ints = __m512i;
+ARDY_SIMD_INLINE Floats operator+(Floats a, Floats b) { return _mm512_add_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator-(Floats a, Floats b) { return _mm512_sub_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator*(Floats a, Floats b) { return _mm512_mul_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator/(Floats a, Floats b) { return _mm512_div_ps(a, b); }
+ARDY_SIMD_INLINE Floats operator-(Floats x) { return _mm512_xor_ps(x, _mm512_set1_ps(-0.0f)); }
+#else
+using Ints = std::int32_t __attribute__((vector_size(64)));
+#endif
 
 // The intrinsics without a mask make GCC 12 warn of an uninitialised value. This mask compiles to nothing.
 inline constexpr __mmask16 kAll = 0xffff;
@@ -52,20 +61,20 @@ ARDY_SIMD_INLINE Floats low_bits_as_exponent(Floats x) {
 // Exchanges the lanes that lie kDistance apart.
 template <int kDistance>
 ARDY_SIMD_INLINE Floats swapped(Floats x) {
-  const Ints lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return _mm512_maskz_permutexvar_ps(kAll, reinterpret_cast<__m512i>(lanes ^ kDistance), x);
+  const __m512i lanes = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+  return _mm512_maskz_permutexvar_ps(kAll, _mm512_xor_si512(lanes, _mm512_set1_epi32(kDistance)), x);
 }
 ARDY_SIMD_INLINE float sum_lanes(Floats x) {
-  x += swapped<8>(x);
-  x += swapped<4>(x);
-  x += swapped<2>(x);
-  return (x + swapped<1>(x))[0];
+  x = x + swapped<8>(x);
+  x = x + swapped<4>(x);
+  x = x + swapped<2>(x);
+  return _mm512_cvtss_f32(x + swapped<1>(x));
 }
 ARDY_SIMD_INLINE float max_lanes(Floats x) {
   x = max(x, swapped<8>(x));
   x = max(x, swapped<4>(x));
   x = max(x, swapped<2>(x));
-  return max(x, swapped<1>(x))[0];
+  return _mm512_cvtss_f32(max(x, swapped<1>(x)));
 }
 ARDY_SIMD_INLINE Floats swap_eights(Floats x) { return swapped<8>(x); }
 ARDY_SIMD_INLINE Floats add_neighbours(Floats a, Floats b) {
@@ -74,7 +83,7 @@ ARDY_SIMD_INLINE Floats add_neighbours(Floats a, Floats b) {
 // Adds each vector's halves, and goes on in the order of AVX2.
 ARDY_SIMD_INLINE Floats sum_each(const Floats (&x)[kLanes]) {
   Floats y[8];
-#pragma GCC unroll 8
+  ARDY_UNROLL(8)
   for (int at = 0; at < 8; ++at)
     y[at] = _mm512_maskz_shuffle_f32x4(kAll, x[at], x[at + 8], 0x44) +
             _mm512_maskz_shuffle_f32x4(kAll, x[at], x[at + 8], 0xee);
@@ -97,10 +106,14 @@ ARDY_SIMD_INLINE Bytes splat_codes(const std::uint8_t* source) {
 }
 inline constexpr int kQuads = 1;
 ARDY_SIMD_INLINE Ints add_products(Ints sums, const Bytes (&codes)[kQuads], const Bytes (&weights)[kQuads]) {
+#ifdef ARDY_MSVC
+  return _mm512_dpbusd_epi32(sums, codes[0], weights[0]);
+#else
   // Around the intrinsic, GCC copies every sum to another register and back.
   asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(codes[0]), "v"(weights[0]));
   return sums;
+#endif
 }
-ARDY_SIMD_INLINE Floats to_floats(Ints x) { return __builtin_convertvector(x, Floats); }
+ARDY_SIMD_INLINE Floats to_floats(Ints x) { return _mm512_maskz_cvtepi32_ps(kAll, __m512i(x)); }
 
 }  // namespace ardy::cpu::avx512

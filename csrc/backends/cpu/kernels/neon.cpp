@@ -1,8 +1,10 @@
 #include "backends/cpu/kernels/simd.h"
 
-#ifdef ARDY_ARM_KERNELS
+#ifdef ARDY_ARM64
 #ifdef __linux__
 #include <sys/auxv.h>
+#elif defined(_WIN32)
+#include <windows.h>
 #endif
 
 #include "backends/cpu/kernels/neon.h"
@@ -16,11 +18,13 @@
 namespace ardy::cpu {
 
 const Kernels* neon_kernels() {
-#ifdef ARDY_ARM_KERNELS
+#ifdef ARDY_ARM64
 #if defined(__ARM_FEATURE_DOTPROD)
   const bool has_dot = true;
 #elif defined(__linux__)
   const bool has_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#elif defined(_WIN32)
+  const bool has_dot = IsProcessorFeaturePresent(PF_ARM_V82_DP_INSTRUCTIONS_AVAILABLE) != 0;
 #else
   const bool has_dot = false;
 #endif

@@ -33,7 +33,7 @@ void accumulate(Sums* sums, const float* const* x, const float* weights, int cou
     for (int row = 0; row < kRows; ++row) {
       const float value = x[row][input];
       // Unrolled before vectorising, this loop would be vectorised across the inputs instead.
-#pragma GCC unroll 4
+      ARDY_UNROLL(4)
       for (int lane = 0; lane < kPanelWidth; ++lane) {
         registers[row][lane] = multiply_add(value, weights[lane], registers[row][lane]);
       }

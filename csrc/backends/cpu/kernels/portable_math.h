@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "backends/cpu/kernels/polynomials.h"
+#include "base/compiler.h"
 
 namespace ardy::cpu::portable {
 
@@ -25,7 +26,7 @@ float sum_of(int count, Term term) {
   constexpr int kLanes = 8;
   float lanes[kLanes] = {};
   for (int round = 0; round < count / kLanes; ++round) {
-#pragma GCC unroll 1
+    ARDY_UNROLL(1)
     for (int lane = 0; lane < kLanes; ++lane) lanes[lane] += term(round * kLanes + lane);
   }
   float sum = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "backends/cpu/kernels/attention.h"
@@ -60,7 +61,7 @@ struct QueryDots {
       Floats sums[kLanes];
       ARDY_SIMD_UNROLL
       for (Floats& sum : sums) sum = splat(0);
-#pragma GCC unroll 1
+      ARDY_UNROLL(1)
       for (int at = part * kLanes; at < head_size; at += kParts) {
         ARDY_SIMD_UNROLL
         for (int lane = 0; lane < kLanes; ++lane) {
@@ -215,8 +216,8 @@ ARDY_SIMD inline void attend_head(const QueryGroup& group, const float* const* k
 ARDY_SIMD inline void attend(const float* query, Keys keys, int value_offset, int heads, int head_size,
                              ConstRows bias, float* out, float* scratch) {
   if (keys.empty()) {
-    std::fill_n(out, heads * head_size, 0.0f);
-  } else if (head_size == 32 && heads == kColumns) {  // Constant sizes unroll the inner loops.
+    std::memset(out, 0, sizeof(float) * heads * head_size);  // MSVC would share fill_n with other files
+  } else if (head_size == 32 && heads == kColumns) {         // Constant sizes unroll the inner loops.
     attend_heads(query, keys, value_offset, kColumns, 32, bias, out, scratch);
   } else if (head_size == 32) {
     attend_heads(query, keys, value_offset, heads, 32, bias, out, scratch);

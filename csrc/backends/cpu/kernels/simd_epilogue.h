@@ -49,9 +49,8 @@ ARDY_SIMD_INLINE ConstRows residual_of_tiles(const LinearBlock& block) {
 }
 
 // For a `tile` [rows, vectors] that overhangs the outputs.
-ARDY_SIMD __attribute__((noinline)) inline void store_last_tile(const LinearBlock& block, const Floats* tile,
-                                                                int rows, int vectors, int first_row,
-                                                                int panel) {
+ARDY_SIMD ARDY_NEVER_INLINE void store_last_tile(const LinearBlock& block, const Floats* tile, int rows,
+                                                 int vectors, int first_row, int panel) {
   const ConstRows residual = residual_of_tiles(block);
   const int end = block.layer.outputs();
   for (int row = first_row; row < first_row + rows; ++row, tile += vectors) {
@@ -70,23 +69,19 @@ ARDY_SIMD_INLINE void store_tile(const LinearBlock& block, const Floats (&sums)[
   const int column = panel * kPanelWidth;
   if (column + kVectors * kLanes > block.layer.outputs()) {
     Floats tile[kRows * kVectors];
-    ARDY_SIMD_UNROLL
-    for (int index = 0; index < kRows * kVectors; ++index)
-      tile[index] = sums[index / kVectors][index % kVectors];
+    ARDY_SIMD_FOR(index, kRows * kVectors, { tile[index] = sums[index / kVectors][index % kVectors]; });
     return store_last_tile(block, tile, kRows, kVectors, first_row, panel);
   }
   const ConstRows residual = residual_of_tiles(block);
-  ARDY_SIMD_UNROLL
-  for (int row = 0; row < kRows; ++row) {
+  ARDY_SIMD_FOR(row, kRows, {
     float* out = block.y[first_row + row];
     const float* added = residual ? residual[first_row + row] : nullptr;
-    ARDY_SIMD_UNROLL
-    for (int vector = 0; vector < kVectors; ++vector) {
+    ARDY_SIMD_FOR(vector, kVectors, {
       const int at = column + vector * kLanes;
       const Floats sum = sums[row][vector];
       store(out + at, added ? sum + load(added + at) : sum);
-    }
-  }
+    });
+  });
 }
 
 }  // namespace ardy::cpu::ARDY_SIMD_SET

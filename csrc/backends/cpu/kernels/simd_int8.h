@@ -22,39 +22,33 @@ struct Int8Product {
 
     Ints sums[kRows][kVectors] = {};
     for (std::ptrdiff_t input = 0; input < inputs; input += kStep, weights += kStep * kPanelWidth) {
-      ARDY_SIMD_UNROLL
-      for (int line = 0; line < kQuads * kPanels; ++line) ahead.advance();
+      ARDY_SIMD_FOR(line, kQuads * kPanels, { ahead.advance(); });
       Bytes columns[kVectors][kQuads];
-      ARDY_SIMD_UNROLL
-      for (int vector = 0; vector < kVectors; ++vector) {
+      ARDY_SIMD_FOR(vector, kVectors, {
         const std::int8_t* first =
             weights + vector / kPanelVectors * panel_size + vector % kPanelVectors * 4 * kLanes;
         for (int quad = 0; quad < kQuads; ++quad)
           columns[vector][quad] = load(first + quad * 4 * kPanelWidth);
-      }
-      ARDY_SIMD_UNROLL
-      for (int row = 0; row < kRows; ++row) {
+      });
+      ARDY_SIMD_FOR(row, kRows, {
         Bytes codes[kQuads];
         for (int quad = 0; quad < kQuads; ++quad) codes[quad] = splat_codes(x[row] + input + 4 * quad);
-        ARDY_SIMD_UNROLL
-        for (int vector = 0; vector < kVectors; ++vector)
-          sums[row][vector] = add_products(sums[row][vector], codes, columns[vector]);
-      }
+        ARDY_SIMD_FOR(vector, kVectors,
+                      { sums[row][vector] = add_products(sums[row][vector], codes, columns[vector]); });
+      });
     }
 
     Floats results[kRows][kVectors];
-    ARDY_SIMD_UNROLL
-    for (int row = 0; row < kRows; ++row) {
-      ARDY_SIMD_UNROLL
-      for (int vector = 0; vector < kVectors; ++vector) {
+    ARDY_SIMD_FOR(row, kRows, {
+      ARDY_SIMD_FOR(vector, kVectors, {
         const int column = vector * kLanes;
         const Floats offset =
             multiply_add(splat(x.scales[row].zero), load(layer.panel_totals(panel) + column),
                          load(layer.panel_bias(panel) + column));
         const Floats scale = splat(x.scales[row].step) * load(layer.panel_steps(panel) + column);
         results[row][vector] = multiply_add(to_floats(sums[row][vector]), scale, offset);
-      }
-    }
+      });
+    });
     store_tile(block, results, first_row, panel);
   }
 };

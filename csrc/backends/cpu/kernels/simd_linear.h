@@ -8,8 +8,7 @@ namespace ardy::cpu::ARDY_SIMD_SET {
 
 // Asks for the weights a few cache lines on.
 ARDY_SIMD_INLINE void prefetch_near(const Half* weights) {
-  const auto address = reinterpret_cast<std::uintptr_t>(weights) + 4 * kCacheLine;  // maybe past their end
-  __builtin_prefetch(reinterpret_cast<const char*>(address));  // NOLINT(performance-no-int-to-ptr)
+  prefetch<1>(reinterpret_cast<std::uintptr_t>(weights) + 4 * kCacheLine);
 }
 
 // Adds one input's products to a tile's sums. `weights` points into the first of the tile's panels.
@@ -18,14 +17,13 @@ ARDY_SIMD_INLINE void accumulate(Floats (&sums)[kRows][kVectors], const float* c
                                  std::ptrdiff_t input, const Weight* weights, std::ptrdiff_t panel_size) {
   // Whichever of the weights and the inputs are fewer stay in registers. Otherwise the sums would spill.
   constexpr bool kByRow = kVectors <= kRows;
-  ARDY_SIMD_UNROLL
-  for (int index = 0; index < kRows * kVectors; ++index) {
+  ARDY_SIMD_FOR(index, kRows * kVectors, {
     const int row = kByRow ? index / kVectors : index % kRows;
     const int vector = kByRow ? index % kVectors : index / kRows;
     const Floats weight =
         load(weights + vector / kPanelVectors * panel_size + vector % kPanelVectors * kLanes);
     sums[row][vector] = multiply_add(splat(x[row][input]), weight, sums[row][vector]);
-  }
+  });
 }
 
 // Every shape of tile sums in the order of the inputs.
@@ -48,28 +46,21 @@ struct FloatProduct {
 
     const float* x[kRows];
     Floats sums[kRows][kVectors];
-    ARDY_SIMD_UNROLL
-    for (int row = 0; row < kRows; ++row) {
+    ARDY_SIMD_FOR(row, kRows, {
       x[row] = block.x[first_row + row];
-      ARDY_SIMD_UNROLL
-      for (int vector = 0; vector < kVectors; ++vector) {
-        sums[row][vector] = load(layer.panel_bias(panel) + vector * kLanes);
-      }
-    }
+      ARDY_SIMD_FOR(vector, kVectors,
+                    { sums[row][vector] = load(layer.panel_bias(panel) + vector * kLanes); });
+    });
 
     std::ptrdiff_t input = 0;
     for (; input + kUnroll <= inputs; input += kUnroll, weights += kUnroll * kPanelWidth) {
-      ARDY_SIMD_UNROLL
-      for (int line = 0; line < kLinesPerRound; ++line) ahead.advance();
+      ARDY_SIMD_FOR(line, kLinesPerRound, { ahead.advance(); });
       // Widening makes the wait for a weight longer than a wide tile can hide.
       if constexpr (std::is_same_v<Weight, Half> && kPanels > 2) {
-        ARDY_SIMD_UNROLL
-        for (int index = 0; index < kPanels; ++index) prefetch_near(weights + index * panel_size);
+        ARDY_SIMD_FOR(index, kPanels, { prefetch_near(weights + index * panel_size); });
       }
-      ARDY_SIMD_UNROLL
-      for (int step = 0; step < kUnroll; ++step) {
-        accumulate(sums, x, input + step, weights + step * kPanelWidth, panel_size);
-      }
+      ARDY_SIMD_FOR(step, kUnroll,
+                    { accumulate(sums, x, input + step, weights + step * kPanelWidth, panel_size); });
     }
     if (kUnroll > 1 && input < inputs) accumulate(sums, x, input, weights, panel_size);
     store_tile(block, sums, first_row, panel);

@@ -4,12 +4,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <numbers>
 
 #include "backends/cpu/kernels/memory.h"
 #include "backends/cpu/kernels/polynomials.h"
 
-#define ARDY_SIMD_UNROLL _Pragma("GCC unroll 24")
+#define ARDY_SIMD_UNROLL ARDY_UNROLL(24)
 
 namespace ardy::cpu::ARDY_SIMD_SET {
 
@@ -17,6 +18,17 @@ namespace ardy::cpu::ARDY_SIMD_SET {
 // bits.
 inline constexpr int kParts = 16;
 inline constexpr int kPartVectors = kParts / kLanes;
+
+// Asks for a cache line in the first or second level. It takes no pointer, since nothing need lie there.
+template <int kLevel>
+ARDY_SIMD_INLINE void prefetch(std::uintptr_t address) {
+  const auto* line = reinterpret_cast<const char*>(address);  // NOLINT(performance-no-int-to-ptr)
+#ifdef ARDY_MSVC
+  _mm_prefetch(line, kLevel == 1 ? _MM_HINT_T0 : _MM_HINT_T1);
+#else
+  __builtin_prefetch(line, 0, 4 - kLevel);
+#endif
+}
 
 // Reads at most `count` floats. The other lanes are `rest`.
 ARDY_SIMD_INLINE Floats load_up_to(const float* source, int count, float rest = 0) {
@@ -37,7 +49,7 @@ template <int kCount, std::size_t kTerms>
 ARDY_SIMD_INLINE void polynomial(const float (&coefficients)[kTerms], Floats (&x)[kCount]) {
   Floats sums[kCount];
   for (Floats& sum : sums) sum = splat(coefficients[0]);
-#pragma GCC unroll 8
+  ARDY_UNROLL(8)
   for (std::size_t term = 1; term < kTerms; ++term) {
     for (int at = 0; at < kCount; ++at) sums[at] = multiply_add(sums[at], x[at], splat(coefficients[term]));
   }

@@ -21,7 +21,7 @@ struct Prefetcher {
 
   // Called once for each cache line of weights that a tile reads.
   ARDY_SIMD_INLINE void advance() {
-    __builtin_prefetch(reinterpret_cast<const char*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    prefetch<2>(address);
     address += step;
   }
 };
