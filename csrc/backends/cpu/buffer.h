@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
 #include "backends/cpu/kernels/memory.h"
@@ -10,9 +9,7 @@ namespace ardy::cpu {
 // Zeroed floats that start at a cache line.
 class Buffer {
  public:
-  explicit Buffer(std::size_t floats) : memory_(allocate_aligned((floats + 1) * sizeof(float))) {
-    std::fill_n(data(), floats + 1, 0.0f);
-  }
+  explicit Buffer(std::size_t floats) : memory_(allocate_aligned((floats + 1) * sizeof(float))) {}
 
   float* data() { return reinterpret_cast<float*>(memory_.get()); }
 

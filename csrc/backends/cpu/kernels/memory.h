@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
 #include <memory>
-#include <new>
 
 namespace ardy::cpu {
 
@@ -10,12 +10,13 @@ inline constexpr int kCacheLine = 64;  // in bytes
 inline constexpr int kLineFloats = kCacheLine / sizeof(float);
 
 struct AlignedDelete {
-  std::align_val_t alignment;
-  void operator()(std::byte* memory) const { ::operator delete(memory, alignment); }
+  void* block;
+  void operator()(std::byte* /*memory*/) const { std::free(block); }
 };
 using Memory = std::unique_ptr<std::byte, AlignedDelete>;
 
-// Uninitialised bytes that start at a cache line, on huge pages if they fill any.
+// Zeroed bytes that start at a cache line, on huge pages if they fill any. Pages that are never written, as
+// for the room that a crowd leaves empty, take neither time nor memory.
 Memory allocate_aligned(std::size_t bytes);
 
 }  // namespace ardy::cpu

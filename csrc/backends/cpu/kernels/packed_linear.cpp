@@ -72,8 +72,6 @@ PackedLinear::PackedLinear(WeightView weight, std::span<const float> bias, Preci
   const std::size_t size = precision_ == Precision::kFp32 ? sizeof(float) : sizeof(Half);
   panel_bytes_ = kPanelWidth * (precision_ == Precision::kInt8 ? whole_groups(inputs_) : inputs_ * size);
   weights_ = allocate_aligned(panels() * panel_bytes_);
-  if (outputs_ % kPanelWidth != 0)
-    std::memset(weights_.get() + (panels() - 1) * panel_bytes_, 0, panel_bytes_);
   precision_ == Precision::kInt8 ? pack_int8(weight) : pack_floats(weight);
 }
 
