@@ -59,7 +59,7 @@ def _write(motion: Frames, rig: Rig | None, extension: str, file: BinaryIO, expo
         else:
             gltf = animated_mannequin(motion, export)
         if extension == ".fbx":
-            return fbx.write(gltf, motion.fps, file)
+            return fbx.write(gltf, own.tree.pose if isinstance(own, GltfRig) else {}, motion.fps, file)
         return gltf.write_gltf(file) if extension == ".gltf" else gltf.write_glb(file)
     if own and extension == ".bvh" and not export.converts:
         from ardy_rt.rigs.bvh_rig import BvhRig

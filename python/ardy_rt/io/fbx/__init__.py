@@ -8,12 +8,15 @@ import os
 import struct
 import subprocess
 import sys
+from collections.abc import Mapping
 from importlib import metadata, util
 from io import BytesIO
 from typing import BinaryIO
 
 from ardy_rt.errors import ArdyError
+from ardy_rt.geometry.quaternions import inverse, multiply
 from ardy_rt.io.gltf_file import GltfFile, parse_gltf
+from ardy_rt.io.gltf_nodes import Nodes, Placement
 
 # Assimp writes no text of ours, so our files are known by this ambient colour, which is as good as black.
 SIGNATURE = (2.0**-20, 2.0**-21, 2.0**-22)
@@ -31,8 +34,12 @@ def read_animations(content: bytes) -> GltfFile:
     return _read("animations", content)
 
 
-def write(gltf: GltfFile, fps: float, file: BinaryIO) -> None:
-    """The character, with its last animation."""
+def write(gltf: GltfFile, rest: Mapping[int, Placement], fps: float, file: BinaryIO) -> None:
+    """The character, with its last animation. The nodes in `rest`, which that must key, are first put there."""
+    tree = Nodes(gltf.document)
+    for node, (place, turn) in rest.items():
+        turn = multiply(turn, inverse(tree.turn_in_scale(node)))
+        gltf.document["nodes"][node] |= {"translation": place.tolist(), "rotation": turn.tolist()}
     gltf.write_glb(glb := BytesIO())
     file.write(_convert(glb.getvalue(), "Assimp could not write it as FBX", "write", find_assimp(), str(fps)))
 
