@@ -21,9 +21,47 @@ from sample_motions import flailing
 def test_the_skeleton_is_known_by_its_joint_count(shared_data, file, fps, feet):
     motion, archive = Motion.load(shared_data / file), np.load(shared_data / file)
     assert (motion.fps, motion.text) == (fps, str(archive.get("text", "")))
-    np.testing.assert_allclose(motion.positions, archive["posed_joints"], atol=1e-3)
+    # SOMA's 77 joints come back as its model's 30, whose hand tips do not hang from fingers.
+    figure, posed = figure_with(len(motion.skeleton)), archive["posed_joints"]
+    posed = posed if posed.shape == motion.positions.shape else posed[:, figure.in_files.rows]
+    same = ["Hand" not in name or not name.endswith("End") for name in motion.skeleton.names]
+    np.testing.assert_allclose(motion.positions[:, same], posed[:, same], atol=1e-3)
     np.testing.assert_array_equal(motion.contacts, archive["foot_contacts"][:, feet])
     assert "g1" in file or len(motion.retarget(HUMANOID)) == len(motion)
+
+
+def test_smpls_bones_are_measured_in_the_file(tmp_path, model):
+    (walk := model.generate("walk", 1, seed=0)).save(tmp_path / "ours.npz")
+    order = [
+        0,
+        14,
+        18,
+        1,
+        15,
+        19,
+        2,
+        16,
+        20,
+        3,
+        17,
+        21,
+        4,
+        6,
+        10,
+        5,
+        7,
+        11,
+        8,
+        12,
+        9,
+        13,
+    ]  # our joints, as SMPL's
+    with np.load(tmp_path / "ours.npz") as ours:
+        arrays = {key: ours[key][:, order] for key in ("local_rot_mats", "posed_joints")}
+    np.savez(tmp_path / "a.npz", **arrays, foot_contacts=walk.contacts)
+    np.testing.assert_allclose(
+        Motion.load(tmp_path / "a.npz").retarget(HUMANOID).positions, walk.positions, atol=0.02
+    )
 
 
 @pytest.fixture
@@ -44,7 +82,7 @@ def test_a_batch_of_one_is_a_motion(tmp_path, arrays):
         (
             "global_rot_mats",
             lambda turns: turns[:, :25],
-            "has 25 joints; those that are known have .*27, 30, 34, 77",
+            "has 25 joints; those that are known have 22, 27, 30, 34, 77",
         ),
         ("global_rot_mats", lambda turns: 0 * turns, "are not rotations"),
         ("global_rot_mats", lambda turns: turns[:0], "are not rotations"),
