@@ -21,6 +21,7 @@ def blocks(page, language):
         "README.md",
         "docs/api.md",
         "docs/bulk.md",
+        "docs/clips.md",
         "docs/live.md",
         "docs/steering.md",
         "docs/look-at.md",
