@@ -85,6 +85,7 @@ def test_one_frame_with_odd_text_saves_under_an_upper_case_extension(tmp_path, e
         ".bvh": b"HIERARCHY",
         ".npz": b"PK",
         ".gif": b"GIF89a",
+        ".vrma": b"glTF",
         ".fbx": b"Kaydara FBX Binary",
         ".csv": b"0.000000000000000000e+00,",
     }
