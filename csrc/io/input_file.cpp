@@ -38,12 +38,8 @@ bool InputFolder::has(const std::string& name) const {
   return files_ ? files_->contains(name) : std::filesystem::exists(path_ / path_of(name), ignored);
 }
 
-std::filesystem::path InputFolder::path_to(const std::string& name) const {
-  return files_ ? path_ / path_of(name) : inner_file(path_, path_of(name));
-}
-
 InputFile InputFolder::open(const std::string& name) const {
-  if (!files_) return path_to(name);
+  if (!files_) return inner_file(path_, path_of(name));
   if (!has(name)) fail("the files in memory lack ", name);
   return {name, files_->at(name)};
 }

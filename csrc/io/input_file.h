@@ -45,8 +45,7 @@ class InputFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] bool has(const std::string& name) const;
-  // Each throws as `inner_file` does, and `open` also if the file is missing.
-  [[nodiscard]] std::filesystem::path path_to(const std::string& name) const;
+  // Throws if the file is missing, and as `inner_file` does.
   [[nodiscard]] InputFile open(const std::string& name) const;
 
  private:

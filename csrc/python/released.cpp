@@ -20,7 +20,7 @@ Normalisation normalisation_of(const StatisticsArrays& arrays, int size) {
 // Python has read and checked the checkpoint's config.
 ReleasedDescription describe_released(const py::object& config, const Skeleton& skeleton,
                                       const StatisticsArrays& motion, const StatisticsArrays& latent,
-                                      std::filesystem::path denoiser) {
+                                      const std::filesystem::path& denoiser) {
   const auto number = [](const py::object& from, const char* name) { return from.attr(name).cast<int>(); };
   const auto transformer = [&](const py::object& from) {
     return TransformerSizes{number(from, "width"), number(from, "hidden"), number(from, "layers"),
@@ -42,7 +42,7 @@ ReleasedDescription describe_released(const py::object& config, const Skeleton& 
                       entry.attr("humanoid").cast<bool>()};
   const auto motion_scale = normalisation_of(motion, sizes.features() + kLocalRoot);
   const auto latent_scale = normalisation_of(latent, sizes.latent);
-  return {figure, sizes, {motion_scale, latent_scale}, std::move(denoiser)};
+  return {figure, sizes, {motion_scale, latent_scale}, [denoiser] { return InputFile(denoiser); }};
 }
 
 }  // namespace

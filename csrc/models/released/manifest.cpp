@@ -54,7 +54,7 @@ ReleasedDescription read_released_description(const InputFolder& folder) {
     ReleasedStatistics statistics;
     statistics.motion = read_normalisation(file, "motion", sizes.features() + kLocalRoot);
     statistics.latent = read_normalisation(file, "latent", sizes.latent);
-    std::filesystem::path denoiser = folder.path_to(kDenoiserFile);
+    std::function<InputFile()> denoiser = [folder] { return folder.open(kDenoiserFile); };
     return {std::move(figure), sizes, std::move(statistics), std::move(denoiser)};
   });
 }

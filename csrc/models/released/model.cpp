@@ -30,7 +30,7 @@ ModelInfo info_of(const ReleasedDescription& description) {
   const ReleasedSizes& sizes = description.sizes;
   const int history_tokens =
       std::clamp(trained_tokens(sizes) - sizes.window_tokens, 1, kMostHistoryFrames / sizes.frames_per_token);
-  const std::uint64_t fingerprint = TensorFile(description.denoiser).fingerprint();
+  const std::uint64_t fingerprint = TensorFile(description.open_denoiser()).fingerprint();
   return {.figure = description.figure,
           .fps = sizes.fps,
           .frames_per_token = sizes.frames_per_token,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <functional>
 #include <memory>
 
 #include "diffusion/generator_pool.h"
@@ -13,7 +13,7 @@ struct ReleasedDescription {
   Figure figure;
   ReleasedSizes sizes;
   ReleasedStatistics statistics;
-  std::filesystem::path denoiser;  // its weights
+  std::function<InputFile()> open_denoiser;  // its weights
 };
 
 class ReleasedModel final : public Model {
