@@ -50,10 +50,14 @@ void check_struct_size(std::uint32_t size, size_t least, const char* name) {
   }
 }
 
-void copy_struct(const void* given, void* known, size_t known_size, size_t first_size, const char* name) {
+void copy_struct(const void* given, void* known, size_t known_size, size_t alignment, Additions additions,
+                 const char* name) {
   std::uint32_t size = 0;
   std::memcpy(&size, given, sizeof size);
-  if (size != first_size) check_struct_size(size, known_size, name);
+  const auto ends_at = [&](size_t offset) {
+    return size == (offset + alignment - 1) / alignment * alignment;
+  };
+  if (std::ranges::none_of(additions, ends_at)) check_struct_size(size, known_size, name);
   known_size = std::min<size_t>(known_size, size);
   const auto* bytes = static_cast<const unsigned char*>(given);
   if (std::any_of(bytes + known_size, bytes + size, [](unsigned char byte) { return byte != 0; })) {

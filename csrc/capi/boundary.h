@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "capi/include/ardy_rt.h"
@@ -55,16 +57,42 @@ ardy_status created(Handle** handle, const char* name, const Make& make) noexcep
 // Throws unless `size` could be that of a struct whose first version had `least` bytes.
 void check_struct_size(std::uint32_t size, size_t least, const char* name);
 
-// Copies a caller's struct, which may be of a later version if all that this one lacks is zero.
-void copy_struct(const void* given, void* known, size_t known_size, size_t first_size, const char* name);
+// For a struct that has grown, the offset of the first field that each later version added.
+using Additions = std::initializer_list<size_t>;
 
-// NULL gives the defaults. A struct that has grown still takes its `first_size`, with defaults for the later
-// fields.
+// Copies a caller's struct, which may be of an earlier version, or of a later one if all that this one lacks
+// is zero.
+void copy_struct(const void* given, void* known, size_t known_size, size_t alignment, Additions additions,
+                 const char* name);
+
+// NULL gives the defaults, and so does an earlier version for the fields that it lacks.
 template <class Struct>
-Struct read_struct(const Struct* given, const char* name, size_t first_size = sizeof(Struct)) {
+Struct read_struct(const Struct* given, const char* name, Additions additions = {}) {
   Struct known{};
-  if (given != nullptr) copy_struct(given, &known, sizeof known, first_size, name);
+  if (given != nullptr) copy_struct(given, &known, sizeof known, alignof(Struct), additions, name);
   return known;
+}
+
+// An array, whose structs may be longer or shorter than ours. `argument` is its name, and `name` theirs.
+template <class Struct>
+std::vector<Struct> read_structs(const Struct* given, std::int64_t count, const char* argument,
+                                 const char* name, Additions additions = {}) {
+  if (count < 0) fail("the count of '", argument, "' must not be negative, but is ", count);
+  std::vector<Struct> known;
+  for (std::int64_t index = 0; index < count; ++index) {
+    const char* entry = reinterpret_cast<const char*>(required(given, argument));
+    known.push_back(
+        read_struct(reinterpret_cast<const Struct*>(entry + index * given->size), name, additions));
+  }
+  return known;
+}
+
+// Fills in a caller's struct, which keeps its size.
+template <class Struct>
+void write_struct(Struct* given, const char* name, Struct known) {
+  check_struct_size(required(given, name)->size, sizeof known, name);
+  known.size = given->size;
+  *given = known;
 }
 
 }  // namespace ardy::capi

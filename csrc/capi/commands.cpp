@@ -9,32 +9,30 @@ namespace ardy::capi {
 namespace {
 
 void constrain(ardy_crowd* crowd, ardy_member member, Constraint constraint) {
-  const double scale = scale_of(crowd, member);
-  for (Ground& place : constraint.ground) place /= scale;
-  for (double& height : constraint.heights) height /= scale;
-  for (JointGoal& goal : constraint.joints) {
-    if (goal.position && !goal.from_root) *goal.position /= scale;
-  }
-  crowd_of(crowd).add_constraints(member, std::vector<Constraint>(1, constraint));
+  crowd_of(crowd).add_constraints(member, {std::move(constraint)});
 }
 
-Constraint trajectory(int count, const double* times, const double* positions, bool has_heights,
-                      const double* headings) {
+Constraint trajectory(const Space& space, int count, const double* times, const double* positions,
+                      bool has_heights, const double* headings) {
   if (count < 1) fail("a trajectory needs at least one point, not ", count);
+  required(positions, "position");
   Constraint constraint;
   for (std::int64_t point = 0; point < count; ++point) {
     constraint.times.push_back(required(times, "times")[point]);
-    const double* place = required(positions, "position") + (has_heights ? 3 : 2) * point;
-    constraint.ground.emplace_back(place[0], place[has_heights ? 2 : 1]);
-    if (has_heights) constraint.heights.push_back(place[1]);
-    if (headings != nullptr) constraint.headings.push_back(headings[point]);
+    if (has_heights) {
+      const Place place = space.place(positions + 3 * point);
+      constraint.ground.push_back(ground_of(place));
+      constraint.heights.push_back(place.y());
+    } else {
+      constraint.ground.push_back(space.ground(positions + 2 * point));
+    }
+    if (headings != nullptr) constraint.headings.push_back(space.turn(headings[point]));
   }
   return constraint;
 }
 
-Constraint keyframe(const Figure& figure, double time, Pose pose, const double* position,
-                    const double* heading) {
-  if (heading != nullptr) {
+Constraint keyframe(const Figure& figure, double time, Pose pose, std::optional<double> heading) {
+  if (heading) {
     if (!std::isfinite(*heading)) fail("a keyframe's heading must be finite, not ", *heading);
     const Quat turn = heading_rotation(static_cast<float>(wrapped(*heading - pose.heading)));
     for (Quat& rotation : pose.world) rotation = turn * rotation;
@@ -43,8 +41,8 @@ Constraint keyframe(const Figure& figure, double time, Pose pose, const double* 
   figure.skeleton.positions_from_world({0, static_cast<float>(pose.root.y()), 0}, pose.world, positions);
   Constraint constraint;
   constraint.times = {time};
-  constraint.ground = {position != nullptr ? Ground(position) : ground_of(pose.root)};
-  constraint.headings = {optional_value(heading).value_or(pose.heading)};
+  constraint.ground = {ground_of(pose.root)};
+  constraint.headings = {heading.value_or(pose.heading)};
   for (int joint = 0; joint < figure.skeleton.size(); ++joint) {
     constraint.joints.push_back({joint, Place(positions[joint].cast<double>()), pose.world[joint], true});
   }
@@ -88,6 +86,19 @@ ardy_status ardy_set_prompts(ardy_crowd* crowd, const ardy_member* members, cons
   });
 }
 
+ardy_status ardy_set_timeline(ardy_crowd* crowd, ardy_member member, int32_t count, const double* times,
+                              const char* const* prompts) {
+  return guarded([&] {
+    Crowd& told = crowd_of(crowd);
+    if (count < 1) fail("a timeline needs at least one prompt, not ", count);
+    if (required(times, "times")[0] != 0) fail("a timeline's first time must be 0, not ", times[0]);
+    Timeline timeline;
+    for (int index = 0; index < count; ++index)
+      timeline.push_back({times[index], crowd->loaded->embedding_of(required(prompts, "prompts")[index])});
+    told.set_prompts(member, std::move(timeline));
+  });
+}
+
 ardy_status ardy_play(ardy_crowd* crowd, ardy_member member, const char* action) {
   return guarded([&] { crowd_of(crowd).play(member, crowd->loaded->embedding_of(action)); });
 }
@@ -96,8 +107,8 @@ ardy_status ardy_steer(ardy_crowd* crowd, ardy_member member, const double* velo
   return guarded([&] {
     if (velocity == nullptr && facing != nullptr) fail("a facing needs a velocity; (0, 0) turns on the spot");
     std::optional<Steering> steering;
-    if (velocity != nullptr)
-      steering = Steering{Ground(velocity) / scale_of(crowd, member), optional_value(facing)};
+    const Space space = space_of(crowd, member);
+    if (velocity != nullptr) steering = Steering{space.ground(velocity), space.heading(facing)};
     crowd_of(crowd).steer(member, steering);
   });
 }
@@ -106,11 +117,18 @@ ardy_status ardy_steer_all(ardy_crowd* crowd, const double* velocities, const do
                            int32_t count) {
   return guarded([&] {
     Crowd& steered = crowd_of(crowd);
-    // The crowd refuses any other count.
-    std::vector<double> own(velocities != nullptr && count == steered.size() ? 2 * count : 0);
-    for (int value = 0; value < std::ssize(own); ++value)
-      own[value] = velocities[value] / steered.bodies()[value / 2].scale;
-    steered.steer_all(count, own.empty() ? velocities : own.data(), facings);
+    // The crowd refuses any other count, and facings alone.
+    if (velocities == nullptr || count != steered.size())
+      return steered.steer_all(count, velocities, facings);
+    std::vector<Ground> our_velocities(count);
+    std::vector<double> our_facings(facings != nullptr ? count : 0);
+    for (std::ptrdiff_t row = 0; row < count; ++row) {
+      const Space space = crowd->look_of(steered.bodies()[static_cast<int>(row)]).travel();
+      our_velocities[row] = space.ground(velocities + 2 * row);
+      if (facings != nullptr) our_facings[row] = space.turn(facings[row]);
+    }
+    steered.steer_all(count, reinterpret_cast<const double*>(our_velocities.data()),
+                      facings != nullptr ? our_facings.data() : nullptr);
   });
 }
 
@@ -119,21 +137,22 @@ static_assert(ARDY_TOP_SPEED == kTopSpeed);
 ardy_status ardy_excess_speed(const ardy_crowd* crowd, ardy_member member, double* excess) {
   return guarded([&] {
     const Steering asked = crowd_of(crowd).player(member).channel().orders.steering.value_or(Steering{});
-    *required(excess, "excess") = scale_of(crowd, member) * std::max(asked.velocity.norm() - kTopSpeed, 0.0);
+    *required(excess, "excess") =
+        space_of(crowd, member).size() * std::max(asked.velocity.norm() - kTopSpeed, 0.0);
   });
 }
 
 ardy_status ardy_teleport(ardy_crowd* crowd, ardy_member member, const double* position,
                           const double* heading) {
   return guarded([&] {
-    crowd_of(crowd).teleport(member, Ground(required(position, "position")) / scale_of(crowd, member),
-                             optional_value(heading));
+    const Space space = space_of(crowd, member);
+    crowd_of(crowd).teleport(member, space.ground(required(position, "position")), space.heading(heading));
   });
 }
 
 ardy_status ardy_correct_root(ardy_crowd* crowd, ardy_member member, const double* offset) {
   return guarded([&] {
-    const Ground shift = Ground(required(offset, "offset")) / scale_of(crowd, member);
+    const Ground shift = space_of(crowd, member).ground(required(offset, "offset"));
     crowd_of(crowd).correct_root(member, {shift.x(), 0, shift.y()});
   });
 }
@@ -145,22 +164,29 @@ ardy_status ardy_add_waypoint(ardy_crowd* crowd, ardy_member member, double time
 
 ardy_status ardy_add_trajectory(ardy_crowd* crowd, ardy_member member, int32_t count, const double* times,
                                 const double* positions, const double* headings) {
-  return guarded([&] { constrain(crowd, member, trajectory(count, times, positions, false, headings)); });
+  return guarded([&] {
+    constrain(crowd, member, trajectory(space_of(crowd, member), count, times, positions, false, headings));
+  });
 }
 
 ardy_status ardy_add_trajectory_3d(ardy_crowd* crowd, ardy_member member, int32_t count, const double* times,
                                    const double* positions, const double* headings) {
-  return guarded([&] { constrain(crowd, member, trajectory(count, times, positions, true, headings)); });
+  return guarded([&] {
+    constrain(crowd, member, trajectory(space_of(crowd, member), count, times, positions, true, headings));
+  });
 }
 
 ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time, const ardy_poses* pose,
                               const double* position, const double* heading) {
   return guarded([&] {
-    const Figure& figure = crowd_of(crowd).info().figure;
-    Pose given = PoseBuffers(figure, pose, 1).read(0);
-    // Its place on the ground is scaled with the constraint.
-    given.root.y() /= scale_of(crowd, member);
-    constrain(crowd, member, keyframe(figure, time, std::move(given), position, heading));
+    const Space space = space_of(crowd, member);
+    Pose given = std::move(PoseBuffers(pose, 1).read(look_of(crowd, member), 1)[0]);
+    if (position != nullptr) {
+      const Ground ground = space.ground(position);
+      given.root = {ground.x(), given.root.y(), ground.y()};
+    }
+    constrain(crowd, member,
+              keyframe(crowd->loaded->info().figure, time, std::move(given), space.heading(heading)));
   });
 }
 
@@ -179,8 +205,9 @@ ardy_status ardy_hold_joint_target(ardy_crowd* crowd, ardy_member member, double
     if (time + hold > time) constraint.times.push_back(time + hold);
     JointGoal& goal = constraint.joints.emplace_back();
     goal.joint = joint;
-    if (position != nullptr) goal.position = Place(position);
-    if (rotation != nullptr) goal.rotation = Quat(rotation);
+    const Space space = space_of(crowd, member);
+    if (position != nullptr) goal.position = space.place(position);
+    if (rotation != nullptr) goal.rotation = space.axes().ours(Quat(rotation));
     constrain(crowd, member, constraint);
   });
 }

@@ -13,7 +13,7 @@ std::unique_ptr<ardy_crowd> make_crowd(const ardy_model* model, int capacity,
   if (capacity < 1 || capacity > kMostMembers)
     fail("capacity must be from 1 to ", kMostMembers, ", not ", capacity);
   const ardy_crowd_options options =
-      read_struct(given, "ardy_crowd_options", offsetof(ardy_crowd_options, blend_seconds));
+      read_struct(given, "ardy_crowd_options", {offsetof(ardy_crowd_options, blend_seconds)});
   const ModelInfo& info = handle->loaded->info();
   SamplingOptions sampling = info.defaults;
   if (options.steps != 0) sampling.steps = options.steps;
@@ -30,37 +30,42 @@ std::vector<float> first_prompt(const LoadedModel& loaded, const ardy_character&
   return loaded.embedding_of(character.embedding, character.embedding_size);
 }
 
-Script script_of(const LoadedModel& loaded, const ardy_character& character, double scale) {
+Script script_of(const Look& look, const ardy_character& character) {
+  const LoadedModel& loaded = look.loaded;
+  const Space space = look.travel();
   Script script;
   script.seed = character.seed;
-  script.position = Ground(character.position) / scale;
-  script.heading = character.heading;
+  script.position = space.ground(character.position);
+  script.heading = space.turn(character.heading);
   script.prompts.emplace_back().embedding = first_prompt(loaded, character);
   script.cleanup = character.no_cleanup == 0;
   script.route = character.no_route == 0;
-  if (character.acceleration != 0) script.agility.acceleration = character.acceleration / scale;
-  if (character.braking != 0) script.agility.braking = character.braking / scale;
+  if (character.acceleration != 0) script.agility.acceleration = character.acceleration / space.size();
+  if (character.braking != 0) script.agility.braking = character.braking / space.size();
   if (character.turn_rate != 0) script.agility.turn_rate = character.turn_rate;
   if (character.start != nullptr) {
     if (script.position != Ground::Zero() || script.heading != 0)
       fail("frames to start from give the position and heading, so pass those or these");
-    const PoseBuffers frames(loaded.info().figure, character.start, 1);
-    for (std::int64_t frame = 0; frame < frames.rows(); ++frame)
-      script.past.emplace_back(frames.read(frame)).root /= scale;
+    const PoseBuffers frames(character.start, 1);
+    script.past = frames.read(look, frames.rows());
   }
   WorldSetup world;
-  if (character.terrain != nullptr) world.terrain = character.terrain->terrain.scaled(1 / scale);
-  if (character.height != nullptr) world.height = *character.height / scale;
+  if (character.terrain != nullptr) world.terrain = character.terrain->in(space);
+  if (character.height != nullptr) world.height = *character.height / space.size();
   script.set_world(loaded.info(), std::move(world));
   return script;
 }
 
 // Characters who are about to join.
 struct Newcomers {
-  void add(const LoadedModel& loaded, const ardy_character* given) {
-    const ardy_character character = read_struct(given, "ardy_character", offsetof(ardy_character, terrain));
-    bodies.emplace_back(Body::kModels, character.scale != 0 ? character.scale : 1);
-    scripts.push_back(script_of(loaded, character, bodies.back().scale));
+  Newcomers(ardy_crowd& crowd, const ardy_character* characters, int count) {
+    if (count < 1 || count > kMostMembers) fail("count must be from 1 to ", kMostMembers, ", not ", count);
+    for (const ardy_character& character :
+         read_structs(characters, count, "characters", "ardy_character",
+                      {offsetof(ardy_character, terrain), offsetof(ardy_character, rig)})) {
+      bodies.push_back(crowd.body_for(character.rig, character.scale != 0 ? character.scale : 1));
+      scripts.push_back(script_of(crowd.look_of(bodies.back()), character));
+    }
   }
 
   std::vector<Script> scripts;
@@ -73,6 +78,19 @@ struct Newcomers {
 using namespace ardy;
 using namespace ardy::capi;
 
+Body ardy_crowd::body_for(const ardy_rig* rig, double scale) {
+  if (rig == nullptr) return Body(Body::kModels, scale);
+  if (rig->loaded != loaded) fail("the rig was made for another model");
+  const auto number = static_cast<int>(std::ranges::find(rigs, rig->rig) - rigs.begin());
+  if (number == std::ssize(rigs)) {
+    scratch.fit(*rig->rig);
+    rigs.reserve(number + 1);
+    crowd->add_rig(rig->rig->retargeter());
+    rigs.push_back(rig->rig);
+  }
+  return Body(number, scale);
+}
+
 ardy_status ardy_crowd_create(const ardy_model* model, int32_t capacity, const ardy_crowd_options* options,
                               ardy_crowd** crowd) {
   return created(crowd, "crowd", [&] { return make_crowd(model, capacity, options); });
@@ -82,8 +100,9 @@ ardy_status ardy_stream_create(const ardy_model* model, const ardy_character* ch
                                const ardy_crowd_options* options, ardy_crowd** stream) {
   return created(stream, "stream", [&] {
     auto handle = make_crowd(model, 1, options);
-    Newcomers one;
-    one.add(*handle->loaded, character);
+    ardy_character defaults{};
+    defaults.size = sizeof defaults;
+    Newcomers one(*handle, character != nullptr ? character : &defaults, 1);
     handle->crowd->add(std::move(one.scripts), one.bodies);
     return handle;
   });
@@ -96,16 +115,17 @@ void ardy_crowd_destroy(ardy_crowd* crowd) {
 ardy_status ardy_crowd_add(ardy_crowd* crowd, const ardy_character* characters, int32_t count,
                            ardy_member* first) {
   return guarded([&] {
-    Crowd& joined = crowd_of(crowd);
-    if (count < 1 || count > kMostMembers) fail("count must be from 1 to ", kMostMembers, ", not ", count);
-    // The caller's structs may be longer than ours.
-    const size_t stride = required(characters, "characters")->size;
-    Newcomers newcomers;
-    for (int index = 0; index < count; ++index) {
-      const char* entry = reinterpret_cast<const char*>(characters) + index * stride;
-      newcomers.add(*crowd->loaded, reinterpret_cast<const ardy_character*>(entry));
-    }
-    const Crowd::Member lowest = joined.add(std::move(newcomers.scripts), newcomers.bodies);
+    Newcomers newcomers(*required(crowd, "crowd"), characters, count);
+    const Crowd::Member lowest = crowd->crowd->add(std::move(newcomers.scripts), newcomers.bodies);
+    if (first != nullptr) *first = lowest;
+  });
+}
+
+ardy_status ardy_crowd_join(ardy_crowd* crowd, const ardy_character* characters, int32_t count,
+                            ardy_member* first) {
+  return guarded([&] {
+    Newcomers newcomers(*required(crowd, "crowd"), characters, count);
+    const Crowd::Member lowest = crowd->crowd->join(std::move(newcomers.scripts), newcomers.bodies);
     if (first != nullptr) *first = lowest;
   });
 }
@@ -118,23 +138,47 @@ int32_t ardy_crowd_size(const ardy_crowd* crowd) { return crowd != nullptr ? cro
 
 double ardy_crowd_time(const ardy_crowd* crowd) { return crowd != nullptr ? crowd->crowd->time() : 0; }
 
+int64_t ardy_crowd_windows(const ardy_crowd* crowd) { return crowd != nullptr ? crowd->crowd->windows() : 0; }
+
 ardy_status ardy_advance(ardy_crowd* crowd, double seconds) {
   return guarded([&] { crowd_of(crowd).advance(seconds); });
 }
 
 ardy_status ardy_read_pose(const ardy_crowd* crowd, ardy_member member, const ardy_poses* poses) {
   return guarded([&] {
-    Crowd& source = crowd_of(crowd);
-    PoseBuffers(source.info().figure, poses, 1).write(0, source.player(member), scale_of(crowd, member));
+    const int index = crowd_of(crowd).index_of(member);
+    const PoseBuffers buffers(poses, 1);
+    buffers.check_room(look_of(crowd, member));
+    buffers.write(0, *crowd, index);
   });
 }
 
 ardy_status ardy_read_poses(const ardy_crowd* crowd, const ardy_poses* poses) {
   return guarded([&] {
     const Crowd& source = crowd_of(crowd);
-    const PoseBuffers buffers(source.info().figure, poses, source.size());
-    for (int row = 0; row < source.size(); ++row)
-      buffers.write(row, source.at(row), source.bodies()[row].scale);
+    const PoseBuffers buffers(poses, source.size());
+    for (int row = 0; row < source.size(); ++row) buffers.check_room(crowd->look_of(source.bodies()[row]));
+    for (int row = 0; row < source.size(); ++row) buffers.write(row, *crowd, row);
+  });
+}
+
+ardy_status ardy_member_describe(const ardy_crowd* crowd, ardy_member member, ardy_member_info* info) {
+  return guarded([&] {
+    Crowd& source = crowd_of(crowd);
+    Player& player = source.player(member);
+    const Look look = look_of(crowd, member);
+    const int row = source.index_of(member);
+    const int action = player.performer().playing();
+    const Ground under = ground_of(source.pose(row).root) * (look.scale / look.travel().scale());
+    const Place ground =
+        look.travel().theirs(Place(under.x(), player.world().surface().height(under), under.y()));
+    write_struct(info, "ardy_member_info",
+                 {.size = 0,
+                  .row = row,
+                  .joints = look.joints(),
+                  .ready = player.is_ready() ? 1 : 0,
+                  .playing = action >= 0 ? source.info().actions().all()[action].name.c_str() : nullptr,
+                  .ground = {ground.x(), ground.y(), ground.z()}});
   });
 }
 

@@ -1,35 +1,38 @@
 #pragma once
 
-#include "capi/boundary.h"
-#include "live/player.h"
+#include "capi/handles.h"
 
 namespace ardy::capi {
 
-// A caller's ardy_poses, once checked. Writing does not allocate.
+// A caller's ardy_poses.
 class PoseBuffers {
  public:
-  // Throws unless the buffers are for `body`, which must outlive this, and have at least `rows` rows.
-  PoseBuffers(const Figure& figure, const ardy_poses* given, std::int64_t rows);
+  // Throws unless the buffers have at least `rows` rows.
+  PoseBuffers(const ardy_poses* given, std::int64_t rows);
 
   [[nodiscard]] std::int64_t rows() const { return buffers_.rows; }
   [[nodiscard]] bool has_deltas() const {
     return buffers_.root_delta != nullptr || buffers_.heading_delta != nullptr;
   }
 
-  void write(std::int64_t row, const Pose& pose, double scale) const;
-  void write(std::int64_t row, const Player& player, double scale) const;
+  // Throws unless `look` can be written.
+  void check_room(const Look& look) const;
+  // Writing checks nothing, and does not allocate.
+  void write(std::int64_t row, const Look& look, const Pose& pose, Rig::Scratch& scratch) const;
+  // The member whose place in the crowd is `index`.
+  void write(std::int64_t row, const ardy_crowd& crowd, int index) const;
 
-  // Throws if the root or the rotations are missing, or a rotation is not a unit quaternion.
-  [[nodiscard]] Pose read(std::int64_t row) const;
+  // The first `count` rows, on the model's skeleton and in its world. Throws if they are of another skeleton,
+  // the root or the rotations are missing, or a rotation is not a unit quaternion.
+  [[nodiscard]] std::vector<Pose> read(const Look& look, std::int64_t count) const;
 
  private:
-  // One row of a buffer that has an Item for each joint.
+  // One row of a buffer that has an Item for each joint, or null.
   template <class Item>
-  std::span<Item> joints_of(float* buffer, std::int64_t row) const {
-    return {reinterpret_cast<Item*>(buffer) + row * buffers_.joints, static_cast<size_t>(buffers_.joints)};
+  Item* joints_of(float* buffer, std::int64_t row) const {
+    return buffer != nullptr ? reinterpret_cast<Item*>(buffer) + row * buffers_.joints : nullptr;
   }
 
-  const Figure& figure_;
   ardy_poses buffers_;
 };
 

@@ -15,12 +15,12 @@ Snapshot opened(const LoadedModel& loaded, const void* bytes, int64_t size) {
           {static_cast<const std::uint8_t*>(required(bytes, "bytes")), static_cast<size_t>(size)}};
 }
 
-Crowd::Member resume_in(Crowd& crowd, Snapshot snapshot, const ardy_terrain* terrain) {
-  if (snapshot.header.rig != 0) fail("the snapshot was taken on a rig, so only Python can resume it");
+Crowd::Member resume_in(ardy_crowd& crowd, Snapshot snapshot, const ardy_terrain* terrain,
+                        const ardy_rig* rig) {
+  const Body body = crowd.body_for(rig, snapshot.header.scale);
   std::optional<Terrain> ground;
-  if (terrain != nullptr)
-    ground = terrain->terrain.scaled(1 / Body(Body::kModels, snapshot.header.scale).scale);
-  return crowd.resume(std::move(snapshot), ground);
+  if (terrain != nullptr) ground = terrain->in(crowd.look_of(body).travel());
+  return crowd.crowd->resume(std::move(snapshot), ground, body.rig);
 }
 
 }  // namespace
@@ -43,22 +43,33 @@ void ardy_snapshot_destroy(ardy_snapshot* snapshot) { delete snapshot; }
 
 ardy_status ardy_stream_resume(const ardy_model* model, const void* bytes, int64_t size,
                                const ardy_terrain* terrain, int32_t blocking, ardy_crowd** stream) {
+  return ardy_stream_resume_rigged(model, bytes, size, terrain, nullptr, blocking, stream);
+}
+
+ardy_status ardy_stream_resume_rigged(const ardy_model* model, const void* bytes, int64_t size,
+                                      const ardy_terrain* terrain, const ardy_rig* rig, int32_t blocking,
+                                      ardy_crowd** stream) {
   return created(stream, "stream", [&] {
     auto handle = std::make_unique<ardy_crowd>();
     handle->loaded = required(model, "model")->loaded;
     Snapshot snapshot = opened(*handle->loaded, bytes, size);
     handle->crowd =
         std::make_unique<Crowd>(handle->loaded->model, snapshot.header.sampling, 1, blocking == 0);
-    resume_in(*handle->crowd, std::move(snapshot), terrain);
+    resume_in(*handle, std::move(snapshot), terrain, rig);
     return handle;
   });
 }
 
 ardy_status ardy_crowd_resume(ardy_crowd* crowd, const void* bytes, int64_t size, const ardy_terrain* terrain,
                               ardy_member* member) {
+  return ardy_crowd_resume_rigged(crowd, bytes, size, terrain, nullptr, member);
+}
+
+ardy_status ardy_crowd_resume_rigged(ardy_crowd* crowd, const void* bytes, int64_t size,
+                                     const ardy_terrain* terrain, const ardy_rig* rig, ardy_member* member) {
   return guarded([&] {
-    Crowd& joined = crowd_of(crowd);
-    const Crowd::Member name = resume_in(joined, opened(*crowd->loaded, bytes, size), terrain);
+    ardy_crowd& joined = *required(crowd, "crowd");
+    const Crowd::Member name = resume_in(joined, opened(*crowd->loaded, bytes, size), terrain, rig);
     if (member != nullptr) *member = name;
   });
 }

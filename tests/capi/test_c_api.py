@@ -1,8 +1,10 @@
 """The C API does what the Python API does."""
 
+import time
 import tomllib
 import unicodedata
-from ctypes import byref, c_char_p, c_double, c_int32, c_int64, pointer, string_at
+from ctypes import byref, c_char_p, c_double, c_int32, c_int64, pointer
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -358,9 +360,7 @@ def test_a_scaled_character_moves_as_in_python(c, c_model, model):
 def test_snapshots_pass_between_c_and_python(c, c_model, c_stream, model):
     c.steer(c_stream, 0, doubles(1, 1), None)
     c.advance(c_stream, 0.73)
-    snapshot = c.make("snapshot_create", c_stream, 0)
-    saved = string_at(c.snapshot_bytes(snapshot), c.snapshot_size(snapshot))
-    c.snapshot_destroy(snapshot)
+    saved = c.snapshot(c_stream)
     with model.stream(resume=saved, realtime=False) as python:
         assert_same_poses(c, c_stream, python, 1)
         saved = python.snapshot()
@@ -377,6 +377,91 @@ def test_snapshots_pass_between_c_and_python(c, c_model, c_stream, model):
     for resumed in (stream, crowd):
         with model.stream(resume=saved, realtime=False) as python:
             assert_same_poses(c, resumed, python, 1)
-            c.member_time(resumed, 0, time := doubles(0))
-            assert time[0] == python.time
+            c.member_time(resumed, 0, clock := doubles(0))
+            assert clock[0] == python.time
         c.crowd_destroy(resumed)
+
+
+def test_the_actions_are_those_of_python(c, c_model, model):
+    listed, action = {}, c_api.Action()
+    for index in range(c.model_action_count(c_model)):
+        c.model_action(c_model, index, action)
+        kind = ("hold", "once", "gait", "posture")[action.kind]
+        assert model.understand(action.wordings[action.wording_count - 1].decode()) == [action.name.decode()]
+        listed[action.name.decode()] = (
+            kind,
+            action.wordings[0].decode(),
+            round(action.seconds, 4) or None,
+            bool(action.while_moving),
+            round(action.speed, 4),
+        )
+    assert listed == {
+        name: (its.kind, its.prompt, its.seconds, its.while_moving, its.speed)
+        for name, its in model.actions.items()
+    }
+    c.model_find_action(c_model, "A person jumps.", action)
+    assert action.name == b"jump"
+    embedding = model.prompts.encode("climb a ladder")
+    c.model_nearest_action(c_model, floats(*embedding), len(embedding), action)
+    assert [action.name.decode()] == model.prompts.plan(embedding, nearest=True).names
+    with pytest.raises(c_api.StatusError, match="no action -1 of"):
+        c.model_action(c_model, -1, action)
+
+
+def test_timelines_and_levels_of_detail_are_those_of_python(c, c_model, model):
+    stream, detail = c.make("stream_create", c_model, None, CrowdOptions(blocking=1)), c_api.Detail()
+    c.set_timeline(stream, 0, 2, doubles(0, 1), c_api.texts("walk", "crouch"))
+    with model.crowd(1, seed=0, realtime=False) as python:
+        python.set_prompts("walk")
+        assert_same_poses(c, stream, python, 1)
+        python.set_prompts("crouch")
+        assert_same_poses(c, stream, python, 0.5)
+        c.set_detail_level(stream, 0, 3)
+        python[0].set_detail(3)
+        assert_same_poses(c, stream, python, 0.5)
+        c.member_detail(stream, 0, detail)
+        detail.pose_rate = 5
+        c.set_detail(stream, 0, detail)
+        python[0].set_detail(replace(python[0].detail, pose_rate=5))
+        assert_same_poses(c, stream, python, 0.5)
+        assert c.crowd_windows(stream) == python.windows
+    c.crowd_destroy(stream)
+
+
+def test_a_member_that_joins_without_waiting_takes_commands_and_then_plays(c, c_model):
+    crowd, deadline = c.make("crowd_create", c_model, 1, None), time.monotonic() + 60
+    c.crowd_join(crowd, Character(prompt=b"walk", position=(5, 0)), 1, None)
+    c.teleport(crowd, 0, doubles(5, 7), None)
+    while not (info := c.member(crowd)).ready:
+        assert list(info.ground) == [5, 0, 7] and time.monotonic() < deadline
+        c.advance(crowd, 0.0)
+    np.testing.assert_allclose(info.ground, (5, 0, 7), atol=0.1)
+    c.crowd_destroy(crowd)
+
+
+@pytest.mark.parametrize("family", ["causal", "released"])
+def test_a_model_and_a_bank_in_memory_are_the_same_as_on_disk(c, family, request, tmp_path):
+    folder = DEFAULT_MODEL if family == "causal" else request.getfixturevalue("small_export")
+    encoder, values = (
+        (MINILM, request.getfixturevalue("model").actions["run"].code)
+        if family == "causal"
+        else (LLM2VEC, np.ones(24, "f4"))
+    )
+    PromptBank(encoder, ["mine"], values[None]).save(bank := tmp_path / "bank")
+    packed = c_api.files(
+        {
+            path.name: path.read_bytes()
+            for path in folder.iterdir()
+            if path.suffix in (".json", ".safetensors")
+        }
+    )
+    options = c_api.ModelOptions(bank_files=c_api.files({"bank": bank.read_bytes()}), bank_file_count=1)
+    handles, snapshots = [c.load(folder, bank), c.make("model_load_memory", packed, len(packed), options)], []
+    del packed, options
+    for handle in handles:
+        stream = c.make("stream_create", handle, Character(prompt=b"mine"), CrowdOptions(blocking=1))
+        c.advance(stream, 1.0)
+        snapshots.append(c.snapshot(stream))
+        c.crowd_destroy(stream)
+        c.model_destroy(handle)
+    assert snapshots[0] == snapshots[1]

@@ -73,10 +73,22 @@ def test_blend_seconds_is_read_only_from_options_that_have_it(c, c_model, model,
     c.crowd_destroy(crowd)
 
 
-def test_options_from_before_the_backend_field_are_read_no_further(c):
-    options = c_api.ModelOptions(size=c_api.ModelOptions.backend.offset, backend=b"not part of it")
+@pytest.mark.parametrize("field", ["backend", "axes"])
+def test_structs_of_an_earlier_version_are_read_no_further(c, field):
+    options = c_api.ModelOptions(size=getattr(c_api.ModelOptions, field).offset, **{field: b"not part of it"})
     model = c.make("model_load", str(DEFAULT_MODEL), options)
-    assert c.describe(model).joints == JOINTS
+    ground = c_api.HeightField(
+        size=c_api.HeightField.model.offset, rows=1, columns=1, heights=floats(2), spacing=1, model=1
+    )
+    terrain, poses = c.make("terrain_create", ground), pose_buffers(1, JOINTS)
+    stream = c.make(
+        "stream_create", model, Character(size=Character.rig.offset, terrain=terrain, rig=1), None
+    )
+    poses.size = c_api.Poses.translations.offset
+    c.read_poses(stream, poses)
+    assert poses.arrays["root"][0, 1] > 2.5 and not poses.arrays["translations"].any()
+    c.crowd_destroy(stream)
+    c.terrain_destroy(terrain)
     c.model_destroy(model)
 
 
@@ -114,7 +126,20 @@ BAD_COMMANDS = [
     ("read_poses", [pose_buffers(0, JOINTS)], INVALID_ARGUMENT, "0 rows, but need 1"),
     ("read_pose", [0, pose_buffers(1, 5)], INVALID_ARGUMENT, "for 5 joints"),
     ("read_pose", [0, c_api.Poses(size=0)], INVALID_ARGUMENT, f"its sizeof, {sizeof(c_api.Poses)}, not 0"),
+    (
+        "read_pose",
+        [0, c_api.Poses(rows=1, joints=JOINTS, of_model=1)],
+        INVALID_ARGUMENT,
+        "poses that you give",
+    ),
     ("crowd_add", [Character(), 1, None], INVALID_ARGUMENT, "full"),
+    ("crowd_join", [None, 1, None], INVALID_ARGUMENT, "'characters' must not be NULL"),
+    ("set_timeline", [0, 1, doubles(1), c_api.texts("run")], INVALID_ARGUMENT, "first time must be 0"),
+    ("set_timeline", [0, 2, doubles(0, 1), c_api.texts("run", "fly")], UNKNOWN_PROMPT, "'fly'"),
+    ("set_timeline", [0, 2, doubles(0, np.nan), c_api.texts("run", "sit")], INVALID_ARGUMENT, "rising"),
+    ("set_detail", [0, c_api.Detail(steps=-1, paused=1)], INVALID_ARGUMENT, "steps"),
+    ("set_detail_level", [0, 5], INVALID_ARGUMENT, "from 0 to 4"),
+    ("member_describe", [0, c_api.MemberInfo(size=8)], INVALID_ARGUMENT, "its sizeof"),
     ("stop_recording", [0, byref(c_void_p())], INVALID_ARGUMENT, "nothing is being recorded"),
 ]
 
@@ -135,6 +160,12 @@ def test_what_cannot_be_made_is_named_and_leaves_null(c, c_model, small_checkpoi
     with_bank = c_api.ModelOptions(prompt_banks=(c_api.c_char_p * 1)(bytes(bank)), prompt_bank_count=1)
     (twice := tmp_path / "twice").mkdir()
     (twice / "manifest.json").write_text('{"a": [{"a": 1}, {"a": 1}], "b": {"a": {}}, "b": 2}')
+    packed = c_api.files(
+        {
+            name: (DEFAULT_MODEL / name).read_bytes()[:99999]
+            for name in ("manifest.json", "weights.safetensors")
+        }
+    )
     for function, arguments, status, cause in [
         ("model_load", [str(tmp_path), None], BAD_FILE, "not a model folder"),
         ("model_load", [str(twice), None], BAD_FILE, 'gives "b" twice'),
@@ -154,6 +185,38 @@ def test_what_cannot_be_made_is_named_and_leaves_null(c, c_model, small_checkpoi
             [str(DEFAULT_MODEL), c_api.ModelOptions(backend=b"cuda", precision=b"int8")],
             INVALID_ARGUMENT,
             "fp16",
+        ),
+        *[
+            (
+                "model_load",
+                [str(DEFAULT_MODEL), c_api.ModelOptions(axes=axes)],
+                INVALID_ARGUMENT,
+                "axes must be",
+            )
+            for axes in (b"", b"blender", b"+x+x+z", b"+x-y+z", b"+x+y+zz")
+        ],
+        (
+            "model_load",
+            [str(DEFAULT_MODEL), c_api.ModelOptions(units_per_metre=-1)],
+            INVALID_ARGUMENT,
+            "units",
+        ),
+        ("model_load_memory", [None, 0, None], BAD_FILE, "no readable manifest.json"),
+        ("model_load_memory", [packed, 1, None], BAD_FILE, "lack weights.safetensors"),
+        ("model_load_memory", [packed, 2, None], BAD_FILE, "weights.safetensors is truncated"),
+        ("model_load_memory", [packed, -1, None], INVALID_ARGUMENT, "negative"),
+        (
+            "model_load_memory",
+            [c_api.File(name=b"a", bytes=b"", length=-1), 1, None],
+            INVALID_ARGUMENT,
+            "negative",
+        ),
+        ("model_load_memory", [c_api.File(name=b"a", length=9), 1, None], INVALID_ARGUMENT, "NULL"),
+        (
+            "model_load_memory",
+            [(c_api.File * 2)(packed[0], packed[0]), 2, None],
+            INVALID_ARGUMENT,
+            "two files",
         ),
         ("crowd_create", [None, 1, None], INVALID_ARGUMENT, "'model'"),
         ("crowd_create", [c_model, limits.MOST_MEMBERS + 1, None], INVALID_ARGUMENT, "from 1 to 100000"),

@@ -1,14 +1,14 @@
-"""What is installed with the C library: its example, its symbols and its manual."""
+"""What is installed with the C library: its examples, its symbols and its header."""
 
 import re
 import sys
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 import ardy_rt
 from ardy_rt import Waypoint
+from ardy_rt.models.folder import DEFAULT_MODEL
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import LLM2VEC
 from c_checks import ROOT, run
@@ -54,27 +54,35 @@ def test_the_library_exports_its_header_and_nothing_else(prefix, library_path):
     assert not re.search("python|cuda", run("readelf", "-d", "--dyn-syms", library_path), re.IGNORECASE)
 
 
-def test_each_engines_row_of_the_manual_keeps_rotations_and_positions_in_step():
-    rows = re.findall(
-        r"\| (\w+) \| `(.+)` \| `(.+)` \| `(-?h)`", (ROOT / "docs/engines.md").read_text("utf-8")
+def declarations(header):
+    """Each function and constant, and each struct up to its last field."""
+    code = " ".join(re.sub(r"/\*.*?\*/", "", header.read_text("utf-8"), flags=re.DOTALL).split())
+    found = re.findall(
+        r"ARDY_API [\w *]+ ardy_\w+\(.*?\);|typedef [^{;]+(?:;|{.*?})|ARDY_\w+ =? ?[\d.]+", code
     )
-    ahead_and_up = {"Godot": np.eye(3)[[2, 1]], "Unity": np.eye(3)[[2, 1]], "Unreal": 100 * np.eye(3)[[0, 2]]}
-    assert [row[0] for row in rows] == list(ahead_and_up)
-    rotation, point = Rotation.from_rotvec([0.3, -1.1, 0.7]), [0.2, 1.3, -0.8]
-    for engine, position, quaternion, turn in rows:
+    return [re.sub(r"\s", "", each).removesuffix("}") for each in found]
 
-        def convert(formula, values):
-            return np.array(eval(formula, dict(zip("xyzw", values, strict=False))), float)
 
-        ahead, up = ahead_and_up[engine]
-        np.testing.assert_array_equal(
-            [convert(position, [0, 0, 1]), convert(position, [0, 1, 0])], [ahead, up]
-        )
-        theirs = Rotation.from_quat(convert(quaternion, rotation.as_quat()))
-        np.testing.assert_allclose(
-            theirs.apply(convert(position, point)), convert(position, rotation.apply(point))
-        )
-        yaw = Rotation.from_rotvec(eval(turn, {"h": 0.4}) * up / up.max())
-        np.testing.assert_allclose(
-            yaw.apply(ahead), convert(position, [np.sin(0.4), 0, np.cos(0.4)]), atol=1e-9
-        )
+def test_a_program_that_was_built_against_the_released_header_works(example, prefix, library_path, tmp_path):
+    released, today = ROOT / "tests/capi/released", declarations(prefix / "include/ardy_rt.h")
+    before = declarations(released / "ardy_rt.h")
+    assert len(before) > 80
+    assert [
+        old for old in before if not any(new == old or ("{" in old and new.startswith(old)) for new in today)
+    ] == []
+    library = [library_path, f"-Wl,-rpath,{library_path.parent}"]
+    run(
+        "cc",
+        f"-I{released}",
+        '-DDEFAULT_MODEL=""',
+        ROOT / "examples/c/steer.c",
+        *library,
+        "-o",
+        tmp_path / "old",
+    )
+    assert run(tmp_path / "old", DEFAULT_MODEL) == run(example)
+
+
+def test_the_rigged_example_walks_to_its_waypoint_in_unreals_axes(example):
+    *_, last = (line.split() for line in run(example.with_name("rigged")).splitlines() if "pelvis" in line)
+    np.testing.assert_allclose(np.array(last[2:], float), (300, 100, 93), atol=6)

@@ -77,13 +77,24 @@ TEST_CASE("playing and reading through the C API allocate nothing") {
   ardy_model* model = nullptr;
   ardy_crowd* stream = nullptr;
   REQUIRE(ardy_model_load(ARDY_DEFAULT_MODEL, nullptr, &model) == ARDY_OK);
-  REQUIRE(ardy_stream_create(model, nullptr, nullptr, &stream) == ARDY_OK);
-  const int joints = default_model()->info().figure.skeleton.size();
+  ardy_model_info info{};
+  info.size = sizeof info;
+  REQUIRE(ardy_model_describe(model, &info) == ARDY_OK);
+  const int joints = info.joints;
+  const ardy_rig_description own{
+      sizeof own, joints, info.joint_names, info.parents, info.offsets, nullptr, nullptr, nullptr, 0};
+  ardy_rig* rig = nullptr;
+  SUBCASE("on the model's skeleton") {}
+  SUBCASE("on a rig") { REQUIRE(ardy_rig_create(model, &own, &rig) == ARDY_OK); }
+  ardy_character character{};
+  character.size = sizeof character;
+  character.rig = rig;
+  REQUIRE(ardy_stream_create(model, &character, nullptr, &stream) == ARDY_OK);
   std::vector<float> floats(4 * joints);
   float* const any = floats.data();
   double root[3];
   std::uint8_t contacts[4];
-  const ardy_poses poses{sizeof poses, joints, 1, root, any, any, any, contacts, any, any, any, any};
+  const ardy_poses poses{sizeof poses, joints, 1, root, any, any, any, contacts, any, any, any, any, any, 0};
   const int before = allocations;
   ardy_status statuses = ARDY_OK;
   for (int tick = 0; tick < 120; ++tick) {
@@ -94,6 +105,7 @@ TEST_CASE("playing and reading through the C API allocate nothing") {
   CHECK(statuses == ARDY_OK);
   CHECK(after == before);
   ardy_crowd_destroy(stream);
+  ardy_rig_destroy(rig);
   ardy_model_destroy(model);
 }
 #endif

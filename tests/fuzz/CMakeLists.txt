@@ -1,10 +1,11 @@
 add_library(fuzz_support OBJECT support.cpp)
 target_link_libraries(fuzz_support PUBLIC ardy_core)
 
-foreach(target tensor_file prompt_bank model_folder snapshot)
+foreach(target tensor_file prompt_bank model_folder snapshot rig)
   add_executable(fuzz_${target} ${target}.cpp)
   target_link_libraries(fuzz_${target} PRIVATE fuzz_support)
   target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
 endforeach()
 target_link_libraries(fuzz_model_folder PRIVATE ardy_capi)
 target_link_libraries(fuzz_prompt_bank PRIVATE ardy_capi)
+target_link_libraries(fuzz_rig PRIVATE ardy_capi)

@@ -1,30 +1,12 @@
-// The input is one file of a model folder. Whatever loads is also played, to show that loading checked
-// enough.
-#include <cstdio>
-#include <memory>
+// The input is one file of a model folder, which is loaded from disk or from memory. Whatever loads is also
+// played, to show that loading checked enough.
+#include <fstream>
+#include <map>
 #include <vector>
 
-#include "capi/include/ardy_rt.h"
-#include "support.h"
+#include "c_calls.h"
 
 namespace {
-
-bool succeeded(ardy_status status) {
-  if (status == ARDY_OK) return true;
-  if (status == ARDY_FAILURE) {
-    std::fprintf(stderr, "an exception that names no cause: %s\n", ardy_last_error());
-    std::abort();
-  }
-  check_message(ardy_last_error());
-  return false;
-}
-
-template <class Struct>
-Struct sized() {
-  Struct zeroed{};
-  zeroed.size = sizeof zeroed;
-  return zeroed;
-}
 
 void play(const ardy_model* model) {
   auto info = sized<ardy_model_info>();
@@ -54,6 +36,20 @@ void play(const ardy_model* model) {
   ardy_crowd_destroy(stream);
 }
 
+ardy_status load_packed(const std::filesystem::path& folder, const ardy_model_options& options,
+                        ardy_model** model) {
+  std::map<std::string, std::vector<char>> contents;
+  std::vector<ardy_file> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (!entry.is_regular_file()) continue;
+    auto& [name, bytes] =
+        *contents.emplace(entry.path().filename(), std::vector<char>(entry.file_size())).first;
+    std::ifstream(entry.path(), std::ios::binary).read(bytes.data(), std::ssize(bytes));
+    files.push_back({sizeof(ardy_file), name.c_str(), bytes.data(), std::ssize(bytes)});
+  }
+  return ardy_model_load_memory(files.data(), std::ssize(files), &options, model);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
@@ -61,7 +57,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   options.threads = 1;
   options.precision = size % 2 == 0 ? "fp32" : "int8";
   ardy_model* model = nullptr;
-  if (succeeded(ardy_model_load(write_input(data, size).parent_path().c_str(), &options, &model)))
+  const std::filesystem::path folder = write_input(data, size).parent_path();
+  const bool is_packed = size / 2 % 2 == 0;
+  if (succeeded(is_packed ? load_packed(folder, options, &model)
+                          : ardy_model_load(folder.c_str(), &options, &model)))
     play(model);
   ardy_model_destroy(model);
   return 0;

@@ -1,6 +1,7 @@
 """Runs each fuzz target on each kind of file, starting from tiny models. `scripts/test-slow fuzz` calls it."""
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -19,8 +20,10 @@ from ardy_rt.models.released.config import TransformerSizes
 from ardy_rt.models.released.random_checkpoint import write_random_checkpoint
 from ardy_rt.text.bank import PromptBank
 from ardy_rt.text.encoders import MINILM
+from c_rigs import UNREAL, joints_of
 from causal_models import write_tiny_model
 from released_models import small_config
+from sample_rigs import character
 
 CAMPAIGNS = [
     ("tensor_file", "tensors.safetensors"),
@@ -35,6 +38,7 @@ CAMPAIGNS = [
     ("snapshot", "acting/snapshot"),
     ("snapshot", "default/snapshot"),
     ("snapshot", "released/snapshot"),
+    ("rig", "default/joints.json"),
 ]
 
 
@@ -55,6 +59,13 @@ def write_snapshot(folder):
         (folder / "snapshot").write_bytes(stream.snapshot())
 
 
+def write_joints(path):
+    arrays = joints_of(character("unreal", a_pose=True, twists="beside", scale=0.01), UNREAL, shuffle=True)
+    rows = zip(*(np.asarray(values).tolist() for values in arrays.values()), strict=True)
+    keys = [key.removesuffix("s") for key in arrays]
+    path.write_text(json.dumps([dict(zip(keys, row, strict=True), role=None) for row in rows]))
+
+
 def write_seeds(folder):
     tensors = {"matrix": np.ones((2, 3), "f4"), "half": np.ones(5, "f2"), "empty": np.ones((0, 4), "f4")}
     save_file(tensors, folder / "tensors.safetensors", {"note": "text"})
@@ -65,6 +76,7 @@ def write_seeds(folder):
     config = small_config(denoiser=narrow, tokenizer=narrow)
     export_checkpoint(write_random_checkpoint(folder / "checkpoint", config), folder / "released")
     shutil.copytree(DEFAULT_MODEL, folder / "default")
+    write_joints(folder / "default/joints.json")
     for name in ("acting", "default", "released"):
         write_snapshot(folder / name)
 

@@ -11,12 +11,16 @@ _RESULTS = {
     "version": c_char_p,
     "crowd_size": c_int32,
     "crowd_time": c_double,
+    "crowd_windows": c_int64,
+    "model_action_count": c_int32,
     "snapshot_bytes": c_void_p,
     "snapshot_size": c_int64,
     "snapshot_destroy": None,
     "recording_frames": c_int64,
     "recording_start": c_double,
-    **dict.fromkeys(["model_destroy", "crowd_destroy", "recording_destroy", "terrain_destroy"]),
+    **dict.fromkeys(
+        ["model_destroy", "rig_destroy", "crowd_destroy", "recording_destroy", "terrain_destroy"]
+    ),
 }
 
 
@@ -36,12 +40,17 @@ def _struct(**types):
     return Sized
 
 
+File = _struct(name=c_char_p, bytes=c_char_p, length=c_int64)
 ModelOptions = _struct(
     threads=c_int32,
     precision=c_char_p,
     prompt_banks=POINTER(c_char_p),
     prompt_bank_count=c_int64,
     backend=c_char_p,
+    axes=c_char_p,
+    units_per_metre=c_double,
+    bank_files=POINTER(File),
+    bank_file_count=c_int64,
 )
 ModelInfo = _struct(
     fps=c_int32,
@@ -54,6 +63,28 @@ ModelInfo = _struct(
     prompts=POINTER(c_char_p),
     prompt_count=c_int64,
 )
+Action = _struct(
+    kind=c_int32,
+    name=c_char_p,
+    wordings=POINTER(c_char_p),
+    wording_count=c_int32,
+    while_moving=c_int32,
+    seconds=c_double,
+    speed=c_double,
+)
+RigDescription = _struct(
+    joints=c_int32,
+    names=POINTER(c_char_p),
+    parents=POINTER(c_int32),
+    **dict.fromkeys(["translations", "rotations", "scales"], POINTER(c_float)),
+    roles=POINTER(c_char_p),
+    no_fingers=c_int32,
+)
+RigInfo = _struct(joints=c_int32, hips=c_int32, stride=c_float, driven=POINTER(ctypes.c_uint8))
+Detail = _struct(
+    steps=c_int32, replan_seconds=c_double, pose_rate=c_double, no_cleanup=c_int32, paused=c_int32
+)
+MemberInfo = _struct(row=c_int32, joints=c_int32, ready=c_int32, playing=c_char_p, ground=c_double * 3)
 BUFFERS = {
     "root": (np.float64, 3),
     "rotations": (np.float32, "J", 4),
@@ -64,8 +95,9 @@ BUFFERS = {
     "root_delta": (np.float32, 3),
     "heading_delta": (np.float32,),
     "hands": (np.float32, 2, 3),
+    "translations": (np.float32, "J", 3),
 }
-Poses = _struct(joints=c_int32, rows=c_int64, **dict.fromkeys(BUFFERS, c_void_p))
+Poses = _struct(joints=c_int32, rows=c_int64, **dict.fromkeys(BUFFERS, c_void_p), of_model=c_int32)
 CrowdOptions = _struct(
     blocking=c_int32,
     steps=c_int32,
@@ -89,6 +121,7 @@ Character = _struct(
     braking=c_double,
     turn_rate=c_double,
     scale=c_double,
+    rig=c_void_p,
 )
 HeightField = _struct(
     rows=c_int32,
@@ -97,6 +130,7 @@ HeightField = _struct(
     spacing=c_double,
     origin=c_double * 2,
     **dict.fromkeys(["clearance", "max_shift", "max_tilt", "max_step", "lean"], POINTER(c_float)),
+    model=c_void_p,
 )
 Event = _struct(kind=c_int32, time=c_double, member=c_int64, action=c_char_p)
 GazeOptions = _struct(**dict.fromkeys(["max_yaw", "max_pitch", "spine", "seconds"], POINTER(c_float)))
@@ -108,6 +142,16 @@ def doubles(*values):
 
 def floats(*values):
     return (c_float * len(values))(*values)
+
+
+def texts(*values):
+    return (c_char_p * len(values))(*(value and value.encode() for value in values))
+
+
+def files(contents):
+    """An array of ardy_file, from bytes by name."""
+    listed = [File(name=name.encode(), bytes=data, length=len(data)) for name, data in contents.items()]
+    return (File * len(listed))(*listed)
 
 
 def pose_buffers(rows, joints, names=BUFFERS):
@@ -162,6 +206,16 @@ class Library:
     def describe(self, model):
         self.model_describe(model, info := ModelInfo())
         return info
+
+    def member(self, crowd, member=0):
+        self.member_describe(crowd, member, info := MemberInfo())
+        return info
+
+    def snapshot(self, crowd, member=0):
+        snapshot = self.make("snapshot_create", crowd, member)
+        saved = ctypes.string_at(self.snapshot_bytes(snapshot), self.snapshot_size(snapshot))
+        self.snapshot_destroy(snapshot)
+        return saved
 
     def embedding(self, model, text):
         values = (c_float * self.describe(model).embedding_size)()

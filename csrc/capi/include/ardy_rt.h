@@ -2,8 +2,9 @@
  *
  * Units   Metres, seconds and radians. Axes are right-handed with Y up. Heading 0 faces +Z, where the
  *         character's left is +X. Quaternions are (x, y, z, w), and ground positions are (x, z).
- * Errors  A function that can fail returns an ardy_status. On failure it has changed nothing, a handle that
- *         it would have made is NULL, and ardy_last_error says why. No exception ever leaves a function.
+ *         With ardy_model_options.axes, all that you give and read is in your engine's axes and units
+ * instead. Errors  A function that can fail returns an ardy_status. On failure it has changed nothing, a
+ * handle that it would have made is NULL, and ardy_last_error says why. No exception ever leaves a function.
  * Memory  No pointer that you pass is kept after the call. Text is UTF-8, paths included.
  * Structs Zero the struct, then set `size` to its sizeof. Zero or NULL in any other field is its default.
  *         Later versions only add fields at the end, so programs need not be compiled again.
@@ -50,6 +51,14 @@ ARDY_API const char* ardy_version(void);
 
 typedef struct ardy_model ardy_model;
 
+/* A file that is in memory. */
+typedef struct ardy_file {
+  uint32_t size;
+  const char* name; /* such as "manifest.json" */
+  const void* bytes;
+  int64_t length;
+} ardy_file;
+
 typedef struct ardy_model_options {
   uint32_t size;
   int32_t threads;                 /* that share one batch's work. Default: every core, up to 4 */
@@ -57,13 +66,24 @@ typedef struct ardy_model_options {
   const char* const* prompt_banks; /* files to consult, in order, before the model's own */
   int64_t prompt_bank_count;
   const char* backend; /* "cpu" (default), or "cuda" in a library that was built with it */
+  /* Of this model and all that is made with it: "godot" (default), "unity", "unreal", or where a character's
+   * right, up and forward point at heading 0, as in "-x+z-y". Up must be positive. A ground position is then
+   * the two other coordinates, in order, and a heading is the angle of a quaternion about the up axis. */
+  const char* axes;
+  double units_per_metre;      /* Default: 100 for "unreal", and otherwise 1 */
+  const ardy_file* bank_files; /* prompt banks in memory, to consult after those on disk */
+  int64_t bank_file_count;
 } ardy_model_options;
 
 /* `folder` holds a manifest.json. `options` may be NULL. */
 ARDY_API ardy_status ardy_model_load(const char* folder, const ardy_model_options* options,
                                      ardy_model** model);
 
-/* Crowds and recordings keep what they need of it, so they may be destroyed later. NULL is allowed. */
+/* The same from the folder's manifest.json and .safetensors files, as read from a game's packed assets. */
+ARDY_API ardy_status ardy_model_load_memory(const ardy_file* files, int64_t count,
+                                            const ardy_model_options* options, ardy_model** model);
+
+/* Rigs, crowds and recordings keep what they need of it, so they may be destroyed later. NULL is allowed. */
 ARDY_API void ardy_model_destroy(ardy_model* model);
 
 /* Arrays and strings are the model's, and last until it is destroyed. */
@@ -89,15 +109,86 @@ ARDY_API ardy_status ardy_model_find_joint(const ardy_model* model, const char* 
 ARDY_API ardy_status ardy_model_find_embedding(const ardy_model* model, const char* prompt, float* embedding,
                                                int32_t count);
 
+/* ---- Actions ---- */
+
+enum {
+  ARDY_ACTION_HOLD = 0,   /* goes on while it is asked for */
+  ARDY_ACTION_ONCE = 1,   /* a one-shot, for ardy_play */
+  ARDY_ACTION_GAIT = 2,   /* travels straight ahead unless it is steered */
+  ARDY_ACTION_POSTURE = 3 /* is entered, held and left */
+};
+
+/* Its strings are the model's, and last until that is destroyed. Each of them serves as a prompt. */
+typedef struct ardy_action {
+  uint32_t size;
+  int32_t kind;
+  const char* name;
+  const char* const* wordings; /* [wording_count], the plainest first */
+  int32_t wording_count;
+  int32_t while_moving; /* 1 if it was trained under steering */
+  double seconds;       /* that a one-shot takes, and 0 for the others */
+  double speed;         /* m/s of a plain gait that is not steered, and 0 for the others */
+} ardy_action;
+
+/* 0 for NULL, and for a model that takes plain embeddings. */
+ARDY_API int32_t ardy_model_action_count(const ardy_model* model);
+ARDY_API ardy_status ardy_model_action(const ardy_model* model, int32_t index, ardy_action* action);
+
+/* The action that ardy_set_prompt would play. */
+ARDY_API ardy_status ardy_model_find_action(const ardy_model* model, const char* prompt, ardy_action* action);
+
+/* The action that comes nearest to an embedding, even to one that ardy_set_embedding would refuse. */
+ARDY_API ardy_status ardy_model_nearest_action(const ardy_model* model, const float* embedding, int32_t count,
+                                               ardy_action* action);
+
+/* ---- Rigs: your own characters ---- */
+
+typedef struct ardy_rig ardy_rig;
+
+/* A character's joints as your engine has them, in any order, and at rest in any standing pose on a floor at
+ * height 0. They may include a ground root, props and hair. Poses come back with the same joints. */
+typedef struct ardy_rig_description {
+  uint32_t size;
+  int32_t joints;
+  const char* const* names;  /* [joints] */
+  const int32_t* parents;    /* [joints], with -1 for none */
+  const float* translations; /* [joints, 3] relative to each parent */
+  const float* rotations;    /* [joints, 4] likewise. Default: none is turned */
+  const float* scales;       /* [joints, 3] likewise. Default: 1 */
+  /* [joints]: a part of the body such as "LeftForeArm", or NULL. It is for joints that are not recognised,
+   * and docs/rigs.md lists the parts. */
+  const char* const* roles;
+  int32_t no_fingers; /* leaves them at rest */
+} ardy_rig_description;
+
+/* It never changes, so any number of threads and of this model's characters may share it. */
+ARDY_API ardy_status ardy_rig_create(const ardy_model* model, const ardy_rig_description* description,
+                                     ardy_rig** rig);
+
+/* Crowds and recordings keep what they need of it. NULL is allowed. */
+ARDY_API void ardy_rig_destroy(ardy_rig* rig);
+
+typedef struct ardy_rig_info {
+  uint32_t size;
+  int32_t joints;
+  int32_t hips; /* the joint whose place is a pose's `root` */
+  float stride; /* its leg length over the model's, and so how much further it travels */
+  const uint8_t*
+      driven; /* [joints]: 0 for each that stays at rest, such as hair. It lasts as long as the rig */
+} ardy_rig_info;
+
+ARDY_API ardy_status ardy_rig_describe(const ardy_rig* rig, ardy_rig_info* info);
+
 /* ---- Poses ---- */
 
-/* Your own buffers, with a row for each member or frame. Any of them may be NULL, and is then left out. */
+/* Your own buffers, with a row for each member or frame. Any of them may be NULL, and is then left out.
+ * A member's poses are on its rig, or else on the model's skeleton. */
 typedef struct ardy_poses {
   uint32_t size;
-  int32_t joints;         /* must be the model's */
-  int64_t rows;           /* that each buffer has room for */
-  double* root;           /* [rows, 3]: the pelvis in world space */
-  float* rotations;       /* [rows, joints, 4] relative to each parent. All identity is the rest pose */
+  int32_t joints; /* that a row has room for. Spare ones are left alone, and a pose that you give has none */
+  int64_t rows;   /* that each buffer has room for */
+  double* root;   /* [rows, 3]: the pelvis in world space */
+  float* rotations;       /* [rows, joints, 4] relative to each parent. The model's are identity at rest */
   float* world_rotations; /* [rows, joints, 4] */
   float* positions;       /* [rows, joints, 3] in world space */
   uint8_t* contacts;      /* [rows, 4]: 1 where that one of the contact_joints is planted, else 0 */
@@ -106,6 +197,11 @@ typedef struct ardy_poses {
   float* heading_delta;   /* [rows] likewise */
   /* [rows, 2, 3]: how far the left and right thumb, index and other fingers curl, from 0 to 1 in a fist */
   float* hands;
+  /* [rows, joints, 3] relative to each parent, as in ardy_rig_description. With `rotations` they pose a
+   * character that stays at the origin, and that you have scaled by its `scale`. */
+  float* translations;
+  int32_t
+      of_model; /* says that a pose that you give is on the model's skeleton, though the member has a rig */
 } ardy_poses;
 
 /* ---- Terrains. docs/terrain.md describes the method and its parameters. ---- */
@@ -114,17 +210,18 @@ typedef struct ardy_terrain ardy_terrain;
 
 typedef struct ardy_height_field {
   uint32_t size;
-  int32_t rows;         /* along z */
-  int32_t columns;      /* along x */
+  int32_t rows;         /* along z, the second coordinate of a ground position */
+  int32_t columns;      /* along x, the first */
   const float* heights; /* [rows, columns] */
   double spacing;       /* between samples. It has no default */
   double origin[2];     /* of the first sample */
   /* One value each. */
-  const float* clearance; /* that a swinging foot keeps from an edge. Default: 0.04 */
-  const float* max_shift; /* of a footstep, to find a tread. Default: 0.16 */
-  const float* max_tilt;  /* of a foot, or of a lying body. Default: 0.6 */
-  const float* max_step;  /* ground further above or below is a wall or a drop. Default: 0.6 */
-  const float* lean;      /* of the trunk, for each m/s of climb. Default: 0.3 */
+  const float* clearance;  /* that a swinging foot keeps from an edge. Default: 0.04 */
+  const float* max_shift;  /* of a footstep, to find a tread. Default: 0.16 */
+  const float* max_tilt;   /* of a foot, or of a lying body. Default: 0.6 */
+  const float* max_step;   /* ground further above or below is a wall or a drop. Default: 0.6 */
+  const float* lean;       /* of the trunk, for each m/s of climb. Default: 0.3 */
+  const ardy_model* model; /* whose axes and units it is in. It is needed unless they are the default */
 } ardy_height_field;
 
 /* It never changes, so any number of threads and characters may share it. */
@@ -179,6 +276,8 @@ typedef struct ardy_character {
   /* Of the whole body and its strides, from 0.01 to 100. Default: 1. Every place that is given for it or read
    * of it, poses included, is in the world's metres, and only the model's `offsets` are for you to scale. */
   double scale;
+  const ardy_rig*
+      rig; /* Default: the model's own skeleton. The crowd keeps every rig that it has been given */
 } ardy_character;
 
 /* An empty crowd with room for `capacity` members at once. `options` may be NULL. */
@@ -197,12 +296,36 @@ ARDY_API void ardy_crowd_destroy(ardy_crowd* crowd);
 ARDY_API ardy_status ardy_crowd_add(ardy_crowd* crowd, const ardy_character* characters, int32_t count,
                                     ardy_member* first);
 
+/* The same without waiting. Each takes commands at once, and stands at its start until it is `ready`. */
+ARDY_API ardy_status ardy_crowd_join(ardy_crowd* crowd, const ardy_character* characters, int32_t count,
+                                     ardy_member* first);
+
 /* The rows of later members move up one place. */
 ARDY_API ardy_status ardy_crowd_remove(ardy_crowd* crowd, ardy_member member);
 
-/* 0 for NULL. The time is the sum of every `seconds` that was advanced. */
+/* 0 for NULL. The time is the sum of every `seconds` that was advanced. Most of a crowd's cost is in the
+ * windows that it has generated, which include those that a command replaced. */
 ARDY_API int32_t ardy_crowd_size(const ardy_crowd* crowd);
 ARDY_API double ardy_crowd_time(const ardy_crowd* crowd);
+ARDY_API int64_t ardy_crowd_windows(const ardy_crowd* crowd);
+
+/* ---- Level of detail, for members that are far away or out of sight. docs/detail.md describes it. ---- */
+
+typedef struct ardy_detail {
+  uint32_t size;
+  int32_t steps;         /* of denoising, if fewer than the crowd's */
+  double replan_seconds; /* the least time between replans, which may be infinite. Default: none */
+  double pose_rate;      /* how often the joints turn, in Hz. Default: on every ardy_advance */
+  int32_t no_cleanup;
+  int32_t paused; /* its clock stands still */
+} ardy_detail;
+
+/* A preset: level 0 is full detail, 1 to 3 are ever cheaper, and 4 is paused. */
+ARDY_API ardy_status ardy_set_detail_level(ardy_crowd* crowd, ardy_member member, int32_t level);
+
+/* NULL is full detail. */
+ARDY_API ardy_status ardy_set_detail(ardy_crowd* crowd, ardy_member member, const ardy_detail* detail);
+ARDY_API ardy_status ardy_member_detail(const ardy_crowd* crowd, ardy_member member, ardy_detail* detail);
 
 /* ---- Playing. None of these allocates, unless it fails, a member is being recorded, or one step
  * brings a member more than ten events. ---- */
@@ -215,6 +338,18 @@ ARDY_API ardy_status ardy_read_pose(const ardy_crowd* crowd, ardy_member member,
 
 /* Writes a row for each member, in the order that they joined. */
 ARDY_API ardy_status ardy_read_poses(const ardy_crowd* crowd, const ardy_poses* poses);
+
+typedef struct ardy_member_info {
+  uint32_t size;
+  int32_t row;         /* its own, in ardy_read_poses */
+  int32_t joints;      /* in its poses */
+  int32_t ready;       /* 0 from ardy_crowd_join until its first frames play, and otherwise 1 */
+  const char* playing; /* the one-shot that has begun and not ended, or NULL. It lasts as long as the crowd */
+  double ground[3];    /* the point under its root, on what it stands on */
+} ardy_member_info;
+
+ARDY_API ardy_status ardy_member_describe(const ardy_crowd* crowd, ardy_member member,
+                                          ardy_member_info* info);
 
 /* How many times playback has outrun generation, and the member has eased to a hold. */
 ARDY_API ardy_status ardy_underruns(const ardy_crowd* crowd, ardy_member member, int32_t* count);
@@ -255,6 +390,11 @@ ARDY_API ardy_status ardy_set_embedding(ardy_crowd* crowd, ardy_member member, c
  * all the crowd's, in the order of their rows. */
 ARDY_API ardy_status ardy_set_prompts(ardy_crowd* crowd, const ardy_member* members,
                                       const char* const* prompts, int32_t count);
+
+/* ardy_set_prompt at each of the rising `times`, which count from now and start with 0. Any later prompt
+ * cancels the rest. */
+ARDY_API ardy_status ardy_set_timeline(ardy_crowd* crowd, ardy_member member, int32_t count,
+                                       const double* times, const char* const* prompts);
 
 /* Plays a one-shot once, and then goes back to the prompt. `action` is stored text, as for ardy_set_prompt.
  * If one is playing, this comes next, in place of any that was waiting. NULL cuts it short. */
@@ -325,7 +465,8 @@ ARDY_API ardy_status ardy_add_trajectory_3d(ardy_crowd* crowd, ardy_member membe
 ARDY_API ardy_status ardy_add_keyframe(ardy_crowd* crowd, ardy_member member, double time,
                                        const ardy_poses* pose, const double* position, const double* heading);
 
-/* Have a joint at `position` [3], with the world `rotation` [4]. One of the two may be NULL. */
+/* Have a joint at `position` [3], with the world `rotation` [4]. One of the two may be NULL. The joint is one
+ * of the model's, even if the member has a rig. */
 ARDY_API ardy_status ardy_add_joint_target(ardy_crowd* crowd, ardy_member member, double time, int32_t joint,
                                            const double* position, const float* rotation);
 
@@ -359,8 +500,16 @@ ARDY_API ardy_status ardy_stream_resume(const ardy_model* model, const void* byt
 ARDY_API ardy_status ardy_crowd_resume(ardy_crowd* crowd, const void* bytes, int64_t size,
                                        const ardy_terrain* terrain, ardy_member* member);
 
-/* The clock of a member's constraints, events and recordings. It is ardy_crowd_time, except that a resumed
- * member keeps its own. */
+/* The same two for a member that had a rig, which must be given again. */
+ARDY_API ardy_status ardy_stream_resume_rigged(const ardy_model* model, const void* bytes, int64_t size,
+                                               const ardy_terrain* terrain, const ardy_rig* rig,
+                                               int32_t blocking, ardy_crowd** stream);
+ARDY_API ardy_status ardy_crowd_resume_rigged(ardy_crowd* crowd, const void* bytes, int64_t size,
+                                              const ardy_terrain* terrain, const ardy_rig* rig,
+                                              ardy_member* member);
+
+/* The clock of a member's constraints, events and recordings. It is ardy_crowd_time, unless the member was
+ * resumed or has been paused. */
 ARDY_API ardy_status ardy_member_time(const ardy_crowd* crowd, ardy_member member, double* seconds);
 
 /* ---- Recordings ---- */
