@@ -35,3 +35,5 @@ install(FILES ${PROJECT_BINARY_DIR}/ardy_rt-config.cmake ${PROJECT_BINARY_DIR}/a
 install(FILES csrc/capi/include/ardy_rt.h TYPE INCLUDE)
 install(FILES LICENSE NOTICE TYPE DOC)
 install(DIRECTORY python/ardy_rt/default_model/ DESTINATION ${model_folder} PATTERN *.onnx EXCLUDE)
+
+include(cmake/unity.cmake)
