@@ -168,7 +168,7 @@ class Motion(Frames):
     ) -> None:
         """Writes .glb, .gltf, .vrm, .vrma, .fbx, .bvh, .npz, .gif or .csv. A failure leaves an old file as it was.
 
-        A motion on a rig is added to a copy of the rig's file, if that is of the same kind.
+        A motion on a rig is added to a copy of the rig's file, if both are glTF or both are BVH.
 
         - `rate`: frames a second, if not the motion's own.
         - `root`: travel and turning stay in the "hips", are dropped ("in-place"), or go to a glTF root "bone".

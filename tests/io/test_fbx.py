@@ -27,7 +27,7 @@ def test_a_clip_comes_back(path):
 def test_a_joint_in_gimbal_lock_keeps_its_rotation(tmp_path):
     angles = [(x, y, z) for x in (0, 33, -90, 170) for y in (90, -90, 89.99, -90.03) for z in (0, 58)]
     turns = Rotation.from_euler("xyz", angles, degrees=True)
-    gliding([(0, 0.97, 0)] * len(turns), turns.as_quat(), fps=30).save(tmp_path / "a.fbx")
+    gliding([(0, 0.97, 0)] * len(turns), turns.as_quat(), fps=15).save(tmp_path / "a.fbx")
     read = Rotation.from_quat(Motion.load(tmp_path / "a.fbx").rotations[:, 0])
     assert np.degrees((read.inv() * turns).magnitude()).max() < 0.1
 
@@ -60,6 +60,8 @@ def test_a_damaged_file_is_refused_in_one_line(path, tmp_path, damage):
 
 def test_only_our_own_files_are_replaced_unasked(path, tmp_path):
     check_output(path, overwrite=False)
+    with pytest.raises(ArdyError, match=r"cannot replace 'clip\.fbx'"):
+        flailing().retarget(Rig.load(path)).save(path)
     (tmp_path / "hero.fbx").write_bytes(path.read_bytes().replace(b"(Assimp)", b"(Studio)"))
     with pytest.raises(ArdyError, match="would lose the character"):
         check_output(tmp_path / "hero.fbx", overwrite=False)

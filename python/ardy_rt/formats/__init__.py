@@ -1,6 +1,7 @@
 """Picks a file format by extension. Each is imported on first use, which keeps start-up short."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import BinaryIO
 
 from ardy_rt.checks import StrPath
@@ -37,6 +38,8 @@ def check_export(export: Export, extension: str, rig: Rig | None) -> None:
 def write(motion: Frames, rig: Rig | None, path: StrPath, export: Export) -> None:
     extension = extension_of(path, "write", WRITABLE)
     check_export(export, extension, rig)
+    if extension == ".fbx" and rig and Path(path).resolve() == rig.path.resolve():
+        raise ArdyError(f"an .fbx clip keeps only part of its rig, so it cannot replace {rig.path.name!r}")
     export.check_size(len(motion), motion.fps, len(motion.skeleton))
     with atomic_write(path) as file:
         _write(export.prepare(motion, extension), rig, extension, file, export)

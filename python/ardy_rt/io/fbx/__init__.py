@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from importlib import metadata, util
 from io import BytesIO
 from typing import BinaryIO
@@ -65,7 +66,12 @@ def find_assimp() -> str:
 def _read(job: str, content: bytes) -> GltfFile:
     if not util.find_spec("ufbx"):
         raise ArdyError(f"reading FBX needs ufbx: {_EXTRA}")
-    return parse_gltf(_convert(content, "it is damaged or not FBX", job), None)
+    return parse_gltf(_as_glb(job, content), None)
+
+
+@lru_cache(maxsize=1)  # a data set or a constraint file may ask for many animations of one file
+def _as_glb(job: str, content: bytes) -> bytes:
+    return _convert(content, "it is damaged or not FBX", job)
 
 
 def _convert(content: bytes, failure: str, *arguments: str) -> bytes:

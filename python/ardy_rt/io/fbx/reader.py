@@ -12,6 +12,7 @@ from ardy_rt.io.gltf_file import GltfFile, Json
 from ardy_rt.limits import LONGEST_DURATION, MOST_JOINT_FRAMES, check_limit
 
 _LEAST_RATE = 24  # a second, at which curves are sampled between their keys
+_DENSE_RATE = 19.5  # keys a second that count as one in every frame, whatever rate the file states
 
 
 def to_gltf(content: bytes, animations: bool) -> GltfFile:
@@ -96,7 +97,9 @@ def _add_animation(gltf: GltfFile, scene: Any, stack: Any, still: dict[int, list
     rate = max(scene.settings.frames_per_second, _LEAST_RATE)
     check_limit("an animation", end - start, "seconds", LONGEST_DURATION)
     check_limit("an animation", (end - start) * rate * len(scene.nodes), "joint frames", MOST_JOINT_FRAMES)
-    (baked,) = held([ufbx.bake_anim(scene, stack.anim, resample_rate=rate)])
+    # A key in every frame needs no sampling, which would follow an Euler angle the long way where it wraps.
+    dense = min(0.98 * scene.settings.frames_per_second, _DENSE_RATE)
+    (baked,) = held([ufbx.bake_anim(scene, stack.anim, resample_rate=rate, minimum_sample_rate=dense)])
     if end <= start:  # Some files leave the span out.
         start, end = baked.key_time_min, baked.key_time_max
     tracks = {(node, "rotation"): np.array([(start, *turn)]) for node, turn in still.items()}

@@ -14,6 +14,8 @@ from ardy_rt.io.gltf_nodes import Nodes
 # FBX's codes for frame rates.
 _TIME_MODES = {120: 1, 100: 2, 60: 3, 50: 4, 48: 5, 30: 6, 25: 10, 24: 11}
 _CUSTOM_RATE = 14
+# Assimp writes a second set of texture coordinates wrongly, and tangents would have to be turned.
+_KEPT = ("NORMAL", "TEXCOORD_0", "COLOR_0", "JOINTS_", "WEIGHTS_")
 
 
 def to_fbx(glb: bytes, library: str, fps: float) -> bytes:
@@ -66,7 +68,7 @@ def _rebound_meshes(gltf: GltfFile, tree: Nodes) -> list[int]:
         for number, part in enumerate(read_primitives(gltf, described.pop("mesh"), len(world)), 1):
             move = np.einsum("vk,vkij->vij", part.weights, moves[part.bones])
             attributes = {
-                name: each for name, each in part.described["attributes"].items() if name != "TANGENT"
+                name: each for name, each in part.described["attributes"].items() if name.startswith(_KEPT)
             }
             points = np.einsum("vij,vj->vi", move[:, :3, :3], part.points) + move[:, :3, 3]
             attributes["POSITION"] = gltf.add_accessor(points, bounds=True)
