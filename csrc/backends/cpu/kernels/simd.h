@@ -20,7 +20,7 @@
 #define ARDY_ROUND(round, index, count, ...)      \
   if constexpr (round < (count)) {                \
     [[maybe_unused]] constexpr int index = round; \
-    __VA_ARGS__                                   \
+    do __VA_ARGS__ while (false);                 \
   }
 #define ARDY_4_ROUNDS(first, ...) \
   ARDY_ROUND(first, __VA_ARGS__)  \

@@ -27,22 +27,20 @@ struct HeadDots {
 
   ARDY_SIMD_INLINE Floats operator()(const float* const (&keys)[kVectorKeys]) const {
     Floats dots[kLanes];
-    ARDY_SIMD_UNROLL
-    for (int lane = 0; lane < kLanes; ++lane) {
+    ARDY_SIMD_FOR(lane, kLanes, {
       const int head = lane % kColumns;
       dots[lane] = splat(0);
       if (head >= heads) continue;
       const int first = start + head * head_size;
-      ARDY_SIMD_UNROLL
-      for (int part = 0; part < kPartVectors; ++part) {
+      ARDY_SIMD_FOR(part, kPartVectors, {
         Floats sum = splat(0);
         for (int at = part * kLanes; at < head_size; at += kParts) {
           sum = multiply_add(load_up_to(query + first + at, head_size - at),
                              load_up_to(keys[lane / kColumns] + first + at, head_size - at), sum);
         }
         dots[lane] = part == 0 ? sum : dots[lane] + sum;
-      }
-    }
+      });
+    });
     return sum_each(dots);
   }
 };
@@ -56,23 +54,19 @@ struct QueryDots {
 
   ARDY_SIMD_INLINE Floats operator()(const float* const (&keys)[kVectorKeys]) const {
     Floats dots[kLanes];
-    ARDY_SIMD_UNROLL
-    for (int part = 0; part < kPartVectors; ++part) {
+    ARDY_SIMD_FOR(part, kPartVectors, {
       Floats sums[kLanes];
-      ARDY_SIMD_UNROLL
-      for (Floats& sum : sums) sum = splat(0);
+      ARDY_SIMD_FOR(lane, kLanes, { sums[lane] = splat(0); });
       ARDY_UNROLL(1)
       for (int at = part * kLanes; at < head_size; at += kParts) {
-        ARDY_SIMD_UNROLL
-        for (int lane = 0; lane < kLanes; ++lane) {
+        ARDY_SIMD_FOR(lane, kLanes, {
           sums[lane] =
               multiply_add(load(queries + lane % kColumns * stride + at),
                            load_up_to(keys[lane / kColumns] + start + at, head_size - at), sums[lane]);
-        }
+        });
       }
-      ARDY_SIMD_UNROLL
-      for (int lane = 0; lane < kLanes; ++lane) dots[lane] = part == 0 ? sums[lane] : dots[lane] + sums[lane];
-    }
+      ARDY_SIMD_FOR(lane, kLanes, { dots[lane] = part == 0 ? sums[lane] : dots[lane] + sums[lane]; });
+    });
     return sum_each(dots);
   }
 };
@@ -115,21 +109,18 @@ template <int kHeads, int kVectors>
 ARDY_SIMD_INLINE void mix_values(Keys keys, int offset, int count, const float* weights, const float* factors,
                                  float* out) {
   Floats sums[kHeads * kVectors];
-  ARDY_SIMD_UNROLL
-  for (Floats& sum : sums) sum = splat(0);
+  ARDY_SIMD_FOR(vector, kHeads * kVectors, { sums[vector] = splat(0); });
   for (const float* key : keys) {
-    ARDY_SIMD_UNROLL
-    for (int vector = 0; vector < kHeads * kVectors; ++vector) {
+    ARDY_SIMD_FOR(vector, kHeads * kVectors, {
       const Floats value = load_up_to(key + offset + vector * kLanes, count - vector * kLanes);
       sums[vector] = multiply_add(splat(weights[vector / kVectors]), value, sums[vector]);
-    }
+    });
     weights += kColumns;
   }
-  ARDY_SIMD_UNROLL
-  for (int vector = 0; vector < kHeads * kVectors; ++vector) {
+  ARDY_SIMD_FOR(vector, kHeads * kVectors, {
     store_up_to(out + vector * kLanes, count - vector * kLanes,
                 sums[vector] * splat(factors[vector / kVectors]));
-  }
+  });
 }
 
 ARDY_SIMD_INLINE void attend_heads(const float* query, Keys keys, int value_offset, int heads, int head_size,
@@ -192,15 +183,14 @@ ARDY_SIMD_INLINE void attend_group(const QueryGroup& group, const float* const* 
     Floats sums[kColumns] = {};
     for (int key = 0; key < count; ++key) {
       const Floats value = load_up_to(keys[key] + value_offset + start + column, head_size - column);
-      ARDY_SIMD_UNROLL
-      for (int query = 0; query < kColumns; ++query)
+      ARDY_SIMD_FOR(query, kColumns, {
         sums[query] = multiply_add(splat(scores[key * kColumns + query]), value, sums[query]);
+      });
     }
-    ARDY_SIMD_UNROLL
-    for (int query = 0; query < kColumns; ++query) {
+    ARDY_SIMD_FOR(query, kColumns, {
       if (query < group.count)
         store_up_to(out[query] + start + column, head_size - column, sums[query] * splat(factors[query]));
-    }
+    });
   }
 }
 

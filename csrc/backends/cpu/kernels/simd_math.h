@@ -10,8 +10,6 @@
 #include "backends/cpu/kernels/memory.h"
 #include "backends/cpu/kernels/polynomials.h"
 
-#define ARDY_SIMD_UNROLL ARDY_UNROLL(24)
-
 namespace ardy::cpu::ARDY_SIMD_SET {
 
 // A sum along a row is kept in 16 parts, whatever the vectors' width, so that AVX2 and AVX-512 give the same

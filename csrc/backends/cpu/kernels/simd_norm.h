@@ -15,23 +15,21 @@ ARDY_SIMD_INLINE float moment(const float* x, int width, float centre) {
   Floats sums[kChains][kPartVectors] = {};
   int column = 0;
   for (; column + kChains * kParts <= width; column += kChains * kParts) {
-    ARDY_SIMD_UNROLL
-    for (int at = 0; at < kChains * kPartVectors; ++at) {
+    ARDY_SIMD_FOR(at, kChains * kPartVectors, {
       const Floats offset = load(x + column + at * kLanes) - splat(centre);
       Floats& sum = sums[at / kPartVectors][at % kPartVectors];
       sum = sum + (kSquare ? offset * offset : offset);
-    }
+    });
   }
   Floats total = splat(0);
-  ARDY_SIMD_UNROLL
-  for (int part = 0; part < kPartVectors; ++part) {
+  ARDY_SIMD_FOR(part, kPartVectors, {
     Floats sum = (sums[0][part] + sums[1][part]) + (sums[2][part] + sums[3][part]);
     for (int rest = column + part * kLanes; rest < width; rest += kParts) {
       const Floats offset = load_up_to(x + rest, width - rest, centre) - splat(centre);
       sum = sum + (kSquare ? offset * offset : offset);
     }
     total = part == 0 ? sum : total + sum;
-  }
+  });
   return sum_lanes(total) / static_cast<float>(width);
 }
 
