@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import subprocess
@@ -116,3 +117,10 @@ def test_a_short_clip_imports_nothing_that_only_other_jobs_need():
         "assert not {'tqdm', 'yaml', 'PIL', 'onnxruntime', 'ardy_rt.cli.bench'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_name_that_the_output_cannot_encode_is_no_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["generate", "walk", "--duration", "1", "-o", "歩く.bvh"]) == 0
+    assert (tmp_path / "歩く.bvh").exists()
+    assert rb"\u6b69\u304f.bvh" in pipe.buffer.getvalue()

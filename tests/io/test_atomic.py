@@ -90,3 +90,22 @@ def test_read_only_files_and_folders_are_refused(tmp_path):
         check_target(tmp_path / "folder" / "clip")
     with pytest.raises(ArdyError, match="read-only"):
         write(tmp_path / "file")
+
+
+def test_on_windows_a_file_that_is_open_elsewhere_is_waited_for_and_never_lost(tmp_path, monkeypatch):
+    target, replace, refusals = tmp_path / "clip.bin", os.replace, iter(range(3))
+
+    def replace_unless_open(*paths):
+        if next(refusals, None) is not None:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(*paths)
+
+    monkeypatch.setattr("sys.platform", "win32")
+    monkeypatch.setattr("os.replace", replace_unless_open)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    write(target, b"first")
+    refusals = iter(range(1000))
+    with pytest.raises(ArdyError, match=r"clip\.bin.*another program has it open"):
+        write(target)
+    assert target.read_bytes() == b"first"
+    assert list(tmp_path.iterdir()) == [target]

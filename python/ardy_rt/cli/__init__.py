@@ -1,6 +1,7 @@
 """The `ardy-rt` command. Each subcommand is a module here with `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import io
 import os
 import re
 import signal
@@ -81,6 +82,9 @@ def _tidy_termination() -> Iterator[None]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # On Windows a pipe or a file takes the ANSI code page, which may lack letters of a name or a prompt.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(prog="ardy-rt", description="Real-time human motion from text and constraints.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     argv = sys.argv[1:] if argv is None else argv

@@ -2,6 +2,8 @@
 
 import os
 import stat
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +11,8 @@ from typing import BinaryIO
 
 from ardy_rt.checks import StrPath
 from ardy_rt.errors import ArdyError
+
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 0.5, 0.5, 0)  # seconds
 
 
 @contextmanager
@@ -24,7 +28,20 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         if target.exists():
             scratch.chmod(stat.S_IMODE(target.stat().st_mode))
+        _replace(scratch, target)
+
+
+def _replace(scratch: Path, target: Path) -> None:
+    """Windows refuses while any program has either file open, as a virus scanner or an engine's importer briefly does."""
+    if sys.platform != "win32":
         scratch.replace(target)
+        return
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            scratch.replace(target)
+            return
+        time.sleep(pause)
+    raise PermissionError("another program has it open")
 
 
 def check_target(path: StrPath) -> None:

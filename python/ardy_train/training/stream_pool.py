@@ -26,6 +26,7 @@ from ardy_train.data.streams import Arrays, Streams
 Splice = Callable[[int], Arrays]  # from a stream's number
 
 _WORTH_A_PROCESS = 100  # streams
+_MOST_PROCESSES = 61  # Windows allows a pool no more
 _STREAMS_PER_TASK = 8
 _TASKS_AHEAD = 4  # for each process
 _ROWS_PER_COPY = 64
@@ -55,7 +56,7 @@ def _splice_all(numbers: Iterable[int]) -> list[Arrays]:
 
 def _in_order(splice: Splice, numbers: range, cores: int) -> Generator[Arrays, None, None]:
     """Processes, if they are worth starting, work a little ahead of the caller."""
-    processes = min(cores, len(numbers) // _WORTH_A_PROCESS)
+    processes = min(cores, len(numbers) // _WORTH_A_PROCESS, _MOST_PROCESSES)
     if processes < 2:
         yield from map(splice, numbers)
         return
