@@ -32,7 +32,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 
 def _replace(scratch: Path, target: Path) -> None:
-    """Windows refuses while any program has either file open, as a virus scanner or an engine's importer briefly does."""
+    """Windows refuses while any program has either file open, as a virus scanner or an importer briefly does."""
     if sys.platform != "win32":
         scratch.replace(target)
         return
