@@ -190,6 +190,13 @@ def test_a_closed_curve_is_followed_at_the_pace_of_the_gait(figure, prompt, slow
     assert np.abs(np.angle((hips[6:] - hips[:-6]) / ahead)).max() < math.radians(35)
 
 
+@pytest.mark.parametrize("prompt", ["walk", "wave"])
+def test_feet_keep_planted_round_sharp_corners(figure, prompt):
+    generate(figure, prompt=prompt, path=polyline([(0, 0), (3, 0), (3, 3), (0, 3)]))
+    feet = heads(figure, ["LeftFoot", "RightFoot", "LeftToeBase", "RightToeBase"])
+    assert np.linalg.norm(np.diff(feet[..., :2], axis=0), axis=-1).min(axis=1).mean() * 24 < 0.06
+
+
 def test_keyed_poses_are_met_and_their_action_is_kept(figure):
     generate(figure, prompt="walk, then crouch", seed=5, frames=130)
     poses, keyed = key_pose(figure, [10, 61, 125]), [10, 61, 125]
@@ -293,7 +300,8 @@ def test_what_cannot_be_done_is_reported_and_changes_nothing(figure):
     generate(figure, frames=30)
     refused(figure, "has no length", path=polyline([(1, 1), (1, 1)]))
     refused(figure, "the path cannot be met", path=polyline([(0, 0), (90, 0)]))
-    refused(figure, "has no keys", path=None, poses=bpy.data.actions.new("Empty"))
+    refused(figure, "only a Clip", kind="LOOP")
+    refused(figure, "has no keys", kind="CLIP", path=None, poses=bpy.data.actions.new("Empty"))
     constraint = figure.pose.bones["LeftLeg"].constraints.new("IK")
     constraint.target, constraint.chain_count = bpy.data.objects["Path"], 2
     refused(figure, "constraint 'IK' on 'LeftLeg'", poses=None)

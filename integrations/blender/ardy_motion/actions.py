@@ -16,7 +16,8 @@ from .stand_in import play, playing
 
 # In hip heights.
 _EXACT = 0.002
-_TOLERABLE = 0.04
+_TOLERABLE = 0.02
+_TOLERABLE_IN_RIGIFY = 0.1  # whose IK shortens a bent limb
 _MOST_ROUNDS = 3
 
 
@@ -34,7 +35,9 @@ def write_action(
 
     action = bpy.data.actions.new(motion.text or "ARDY motion")
     try:
-        slot = action.slots.new("OBJECT", armature.name)
+        # With the old slot's name, Blender finds each action's slot as the user switches between them.
+        old = armature.animation_data and armature.animation_data.action_slot
+        slot = action.slots.new("OBJECT", old.name_display if old else armature.name)
         channels = action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True)
         _key_until_met(character, channels, first, targets, joints)
     except BaseException:
@@ -93,7 +96,8 @@ def _key_until_met(
     """
     armature, frames = character.armature, len(next(iter(joints.values())))
     above = {each.name for name in targets for each in armature.data.bones[name].parent_recursive}
-    resting = (rigify.at_rest(armature, above) if rigify.is_generated(armature) else above) - targets.keys()
+    is_rigify = rigify.is_generated(armature)
+    resting = rigify.at_rest(armature, above) if is_rigify else above
     needed = above | targets.keys()
     bones = sorted(
         (b for b in armature.data.bones if b.name in needed), key=lambda b: len(b.parent_recursive)
@@ -120,8 +124,10 @@ def _key_until_met(
         }
         if max(misses.values()) < _EXACT:
             return
-    if astray := next((name for name, miss in misses.items() if miss > _TOLERABLE), None):
-        raise ardy_rt.ArdyError(_why_astray(armature.pose.bones[astray]))
+    for name, miss in misses.items():
+        if miss > (_TOLERABLE_IN_RIGIFY if is_rigify else _TOLERABLE):
+            remedy = "select its metarig" if is_rigify else _remedy(armature.pose.bones[name])
+            raise ardy_rt.ArdyError(f"the bone {name!r} does not follow its keys: {remedy}")
 
 
 def _bases(
@@ -144,8 +150,9 @@ def _converted(bone: bpy.types.Bone, matrix: Matrix, poses: Mapping[str, Matrix]
     return bone.convert_local_to_pose(matrix, bone.matrix_local, invert=to_local, **parent)
 
 
-def _why_astray(bone: bpy.types.PoseBone) -> str:
-    near = (bone, *bone.parent_recursive, *bone.children_recursive)
-    held = next(((b.name, c.name) for b in near for c in b.constraints if c.enabled and c.influence), None)
-    cause = f"the constraint {held[1]!r} on {held[0]!r}" if held else "the drivers that move it"
-    return f"the bone {bone.name!r} does not follow its keys: switch off {cause}, or select a plain deform armature"
+def _remedy(bone: bpy.types.PoseBone) -> str:
+    for each in (bone, *bone.parent_recursive, *bone.children_recursive):
+        for constraint in each.constraints:
+            if constraint.enabled and constraint.influence:
+                return f"switch off the constraint {constraint.name!r} on {each.name!r}"
+    return "switch off its drivers, or disconnect it from its parent"

@@ -14,7 +14,9 @@ from .character import Character
 Numbers = NDArray[np.float64]
 
 _SWAY_SECONDS = 1.0  # over which the hips' sway cancels out
-_CORNER = 0.3  # in hip heights, to each side
+_CORNER = (
+    0.5  # in hip heights to each side, over which a corner is rounded off; feet would slide in a sharp one
+)
 _SLOWEST = 0.15  # in hip heights a second; less than this is standing
 _WALKING = 1.2  # likewise
 
@@ -36,12 +38,17 @@ class Path:
         self._corner = _CORNER * character.height
 
     def places(self, distances: Numbers) -> Numbers:
-        return np.column_stack([np.interp(distances, self.distances, axis) for axis in self.points.T])
+        """[N, 2], with corners cut."""
+        reach = np.minimum(distances, self.length - distances).clip(0, self._corner)
+        return np.asarray(self._on_curve(distances + np.linspace(-reach, reach, 15)).mean(axis=0))
 
     def directions(self, distances: Numbers) -> Numbers:
-        """As headings. Corners are rounded off."""
-        x, z = (self.places(distances + self._corner) - self.places(distances - self._corner)).T
+        """As headings."""
+        x, z = (self._on_curve(distances + self._corner) - self._on_curve(distances - self._corner)).T
         return np.asarray(np.arctan2(x, z))
+
+    def _on_curve(self, distances: Numbers) -> Numbers:
+        return np.stack([np.interp(distances, self.distances, axis) for axis in self.points.T], axis=-1)
 
 
 def _centre_line(curve: bpy.types.Curve) -> list[Vector]:
@@ -68,7 +75,7 @@ class Pace:
     bearing: float  # from where it faces to where it goes: about pi for a backward walk
 
     @staticmethod
-    def of(motion: ardy_rt.Motion) -> "Pace":
+    def of(motion: ardy_rt.Motion, may_travel: bool) -> "Pace":
         size, times = float(motion.skeleton.offsets[0, 1]), np.arange(len(motion)) / motion.fps
         frames, reach = np.arange(len(motion)), round(_SWAY_SECONDS * motion.fps / 2)
         before, after = np.maximum(frames - reach, 0), np.minimum(frames + reach, frames[-1])
@@ -77,7 +84,7 @@ class Pace:
         speeds[speeds < _SLOWEST * size] = 0
         velocities = speeds * np.exp(1j * (np.arctan2(x, z) - motion.headings))
         is_setting_off = np.cumsum(speeds) / motion.fps < size
-        if is_setting_off.all():
+        if is_setting_off.all() or not may_travel:
             # An action that stays where it is, such as a wave, is carried along.
             return Pace(times, _WALKING * size * times, _WALKING * size, 0)
         bearing = float(np.angle(velocities[is_setting_off].sum()))

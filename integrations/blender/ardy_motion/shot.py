@@ -14,7 +14,6 @@ from .poses import eased_onto, placed, read_poses
 from .settings import Settings
 
 _FITTING_ROUNDS = 4
-_FORWARD = math.radians(45)
 _SHORTEST = 1.0  # seconds, of a clip that is fitted to a path
 
 
@@ -25,9 +24,7 @@ class Shot:
         self._model, self._character, self._rate = model, character, rate
         self._kind, self._seed, self._first = settings.kind, settings.seed, settings.frame_start
         self._frames: int = settings.frames
-        self._first_turn = (
-            0.0  # from the way that the armature faces to the way that it sets off along a path
-        )
+        self._first_turn = 0.0  # from the way that the armature faces to the way that it sets off
         end = self._frames or math.inf
 
         prompts = [(0, settings.prompt)]
@@ -51,14 +48,14 @@ class Shot:
             )
 
     def motion(self) -> ardy_rt.Motion:
-        is_led = bool(self._path or self._poses)
-        asked = (self._frames - 1) / self._rate if self._frames else None
+        if self._path and self._kind != "CLIP":
+            raise ardy_rt.ArdyError("only a Clip can follow a path")
         if self._kind == "ONCE":
-            if is_led:
-                raise ardy_rt.ArdyError("Once takes no path or poses: choose Clip")
+            if self._poses:
+                raise ardy_rt.ArdyError("only a Clip or a Loop can pass through poses")
             return self._generate(None, once=True).resampled(self._rate)
-        if self._kind == "LOOP" and not is_led and len(self._timeline) == len(self.action_names) == 1:
-            return self._generate(asked, loop=True).resampled(self._rate)
+        if self._kind == "LOOP" and not self._poses and len(self._timeline) == len(self.action_names) == 1:
+            return self._generate(self._frames / self._rate or None, loop=True).resampled(self._rate)
         motion = self._clip(self._frames or self._usual_frames())
         return motion.loop() if self._kind == "LOOP" else motion
 
@@ -92,6 +89,10 @@ class Shot:
             once=once,
         )
 
+    def _pace(self, seconds: float) -> Pace:
+        actions = [self._model.actions[part] for name in self.action_names for part in name.split("+")]
+        return Pace.of(self._generate(seconds), not all(action.in_place for action in actions))
+
     def _seconds(self, frames: int) -> float:
         """What the model must make, for its last frame to reach the last of `frames`."""
         return (math.ceil((frames - 1) / self._rate * self._model.fps) + 1) / self._model.fps
@@ -108,12 +109,12 @@ class Shot:
 
     def _time_to_cover(self, length: float, seconds: float) -> float:
         """Stretches or shrinks a clip of `seconds`, for as long as that brings its own travel nearer to `length`."""
-        pace = Pace.of(self._generate(seconds))
+        pace = self._pace(seconds)
         with suppress(ardy_rt.ArdyError):  # a sentence's steps do not fit in less time
             for _ in range(_FITTING_ROUNDS):
                 short = length - pace.distances.max()
                 tried = max(seconds + short / pace.top_speed, self._timeline[-1][0] + _SHORTEST)
-                pace = Pace.of(self._generate(tried))
+                pace = self._pace(tried)
                 if abs(length - pace.distances.max()) > 0.9 * abs(short):
                     break
                 seconds = tried
@@ -123,16 +124,13 @@ class Shot:
         seconds, poses = self._seconds(frames), self._poses
         constraints: list[ardy_rt.Constraint] = []
         if path := self._path:
-            pace, end = Pace.of(self._generate(seconds)), (frames - 1) / self._rate
+            pace, end = self._pace(seconds), (frames - 1) / self._rate
             furthest = np.interp(np.minimum(pace.times, end), pace.times, pace.distances).max()
             distances = pace.distances * path.length / max(furthest, 1e-9)
             headings = path.directions(distances) - pace.bearing
             self._first_turn = float(headings[0]) - self._character.heading
-            # By itself the model turns to follow a path only when it goes forward.
-            given = headings if abs(pace.bearing) > _FORWARD else None
-            constraints.append(
-                ardy_rt.Trajectory(pace.times, path.places(distances), given, label="the path")
-            )
+            places = path.places(distances)
+            constraints.append(ardy_rt.Trajectory(pace.times, places, headings, label="the path"))
             reached = np.interp(np.array(list(poses)) / self._rate, pace.times, distances)
             turns = path.directions(reached) - pace.bearing - self._character.heading
             poses = dict(zip(poses, map(placed, poses.values(), path.places(reached), turns), strict=True))
