@@ -169,7 +169,8 @@ ardy_status ardy_member_describe(const ardy_crowd* crowd, ardy_member member, ar
     const Look look = look_of(crowd, member);
     const int row = source.index_of(member);
     const int action = player.performer().playing();
-    const Ground under = ground_of(source.pose(row).root) * (look.scale / look.travel().scale());
+    // A rig's hips sway about this, so a teleport to them would move it.
+    const Ground under = ground_of(player.pose().root);
     const Place ground =
         look.travel().theirs(Place(under.x(), player.world().surface().height(under), under.y()));
     write_struct(info, "ardy_member_info",

@@ -144,9 +144,11 @@ def test_every_place_that_is_given_or_read_is_in_the_engines_world(c, model, sce
             getattr(python, method)(*python_arguments)
             arrays = own.assert_follows(stream, python, 0.5).arrays
             if function == "steer":
+                c.teleport_3d(stream, 0, place := c.member(stream).ground, None)
+                np.testing.assert_allclose(c.member(stream).ground, place, 1e-6)
                 x, _, z = engine.matrix.T @ arrays["root"][0] / engine.units
                 np.testing.assert_allclose(
-                    c.member(stream).ground, engine.point((x, hill.height_at(x, z), z)), 1e-4
+                    place, engine.point((x, hill.height_at(x, z), z)), 0, 0.02 * engine.units
                 )
         assert c.member(stream).playing.decode() == python.playing == "punch_right"
     c.steer(stream, 0, ground(0, 20), None)

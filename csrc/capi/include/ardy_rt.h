@@ -345,7 +345,7 @@ typedef struct ardy_member_info {
   int32_t joints;      /* in its poses */
   int32_t ready;       /* 0 from ardy_crowd_join until its first frames play, and otherwise 1 */
   const char* playing; /* the one-shot that has begun and not ended, or NULL. It lasts as long as the crowd */
-  double ground[3];    /* the point under its root, on what it stands on */
+  double ground[3];    /* where it stands, under its hips. A teleport to there changes nothing */
 } ardy_member_info;
 
 ARDY_API ardy_status ardy_member_describe(const ardy_crowd* crowd, ardy_member member,
