@@ -22,10 +22,18 @@ constexpr float kLeastSay = 0.3F;
 constexpr float kMostKneeChange = 0.052F;
 // Of its bend. Uneven ground bends the knees much further, and other proportions then need more of a change.
 constexpr float kKneeGive = 0.3F;
+constexpr float kLooseKnee = 0.45F;  // radians of bend, from which on it gives for a long foot too
 // The slope from which on a foot goes exactly where the source's is, since that may be on a tread.
 constexpr double kStepped = 0.15;
 constexpr double kTreadReach = 0.15;  // metres
 constexpr float kSteepestTread = 0.7F;
+// Of a source's clearance, what a longer foot keeps at the least as it swings.
+constexpr float kLeastClearance = 0.25F;
+constexpr float kBodyShare = 0.25F;  // of what one long foot must rise more than the other
+constexpr float kBall = 0.7F;        // of the way from the ankle to the tip of a foot
+constexpr float kMostToeBend = 1;    // radians
+// In leg lengths. A source's foot that is further under the floor than this is on a floor that is not known.
+constexpr float kDeepestSlip = 0.12F;
 
 float ramp(float value, float zero, float one) {
   return std::clamp((value - zero) / (one - zero), 0.0F, 1.0F);
@@ -37,16 +45,41 @@ Ground at_most(const Ground& step, double length) {
   return step.norm() > length ? Ground(step * (length / step.norm())) : step;
 }
 
-// How far the ankle must rise for a foot that is turned like this to stay out of the floor.
-float heel_lift(const Sole& sole, const Quat& turn) {
-  return std::max(0.0F, sole.toe.y() - (turn * sole.toe).y());
+// How far the ankle must rise for a foot and its toes that are turned like this to stay out of the floor.
+float heel_lift(const Sole& sole, const Quat& turn, const Quat& toe_turn, const Quat& shin_turn) {
+  if (sole.skin.empty()) return std::max(0.0F, sole.toe.y() - (turn * sole.toe).y());
+  const Vec3 up = turn.conjugate() * Vec3::UnitY();
+  const Vec3 bend = toe_turn.conjugate() * Vec3::UnitY() - up;
+  const Vec3 lean = shin_turn.conjugate() * Vec3::UnitY() - up;
+  const float hinge = sole.toe.dot(bend);
+  float lowest = HUGE_VALF;
+  for (const auto& [place, toe_share, shin_share] : sole.skin)
+    lowest = std::min(lowest, place.dot(up + toe_share * bend + shin_share * lean) - toe_share * hinge);
+  return -lowest - sole.height;
 }
 
+// The sine of the angle by which a foot or its toes point down.
+float pitch_of(const Quat& turn) { return std::max(0.0F, -(turn * Vec3::UnitZ()).y()); }
+
+Quat raised(const Quat& turn, float angle) { return turn * rotation_from_vector(-angle * Vec3::UnitX()); }
+
 // A longer foot lifts its heel as high with less of a tilt.
-Quat eased_tilt(const Quat& turn, const Sole& source, const Sole& target, float planted) {
-  const float excess = std::max(0.0F, 1 - (source.toe.norm() + 1e-9F) / (target.toe.norm() + 1e-9F));
-  const float tilt = std::max(0.0F, -(turn * Vec3::UnitZ()).y());
-  return turn * Quat(Eigen::AngleAxisf(-tilt * planted * excess, Vec3::UnitX()));
+Quat eased_tilt(const Quat& turn, float source_lever, float target_lever, float planted) {
+  const float excess = std::max(0.0F, 1 - (source_lever + 1e-9F) / (target_lever + 1e-9F));
+  return raised(turn, pitch_of(turn) * planted * excess);
+}
+
+// Toes bend against the floor. Those of a foot that lies on its instep do not.
+Quat bent_toes(const Quat& turn, float length, float clearance) {
+  if (length == 0) return turn;
+  const float excess = std::asin(std::min(pitch_of(turn), 1.0F)) - std::asin(ramp(clearance, 0, length));
+  return raised(turn, std::clamp(excess, 0.0F, kMostToeBend) * ramp((turn * Vec3::UnitY()).y(), 0, 0.4F));
+}
+
+float knee_bend(const Stride& stride) {
+  const Vec3 thigh = stride.knee - stride.hip;
+  const Vec3 shin = stride.ankle - stride.knee;
+  return std::atan2(thigh.cross(shin).norm(), thigh.dot(shin));
 }
 
 // The nearest to `wanted`, from the hip, that a small change at the knee gives. Height yields, so nothing
@@ -54,7 +87,7 @@ Quat eased_tilt(const Quat& turn, const Sole& source, const Sole& target, float 
 Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted, float give) {
   const Vec3 thigh = stride.knee - stride.hip;
   const Vec3 shin = stride.ankle - stride.knee;
-  const float bend = std::atan2(thigh.cross(shin).norm(), thigh.dot(shin));
+  const float bend = knee_bend(stride);
   const auto reach = [&](float angle) {
     const float cosine = std::cos(std::clamp(angle, 0.0F, static_cast<float>(EIGEN_PI)));
     return thigh.squaredNorm() + shin.squaredNorm() + 2 * thigh.norm() * shin.norm() * cosine;
@@ -67,18 +100,29 @@ Vec3 within_easy_reach(const Stride& stride, const Vec3& wanted, float give) {
   return {wanted.x(), std::lerp(wanted.y(), std::copysign(height, wanted.y()), steepness), wanted.z()};
 }
 
+// Raises each ankle by what it `needs`, and at least to where its sole `touches`. Those and the `goals` count
+// from the hips. Returns how far the body rises: little more than both feet need, since a planted leg cannot
+// stretch. A knee that is well bent gives the rest.
+float raise_feet(const std::array<Stride, 2>& strides, const std::array<float, 2>& needs,
+                 const std::array<float, 2>& touches, float give, std::array<Vec3, 2>& goals) {
+  const auto goal_after = [&](int side, float rise) {
+    const float more = needs[side] - rise;
+    const float loose = more > 0 ? kKneeGive * ramp(knee_bend(strides[side]), kLooseKnee, 2 * kLooseKnee) : 0;
+    return within_easy_reach(strides[side], goals[side] + more * Vec3::UnitY(), std::max(give, loose));
+  };
+  const float shared = std::min(needs[0], needs[1]) + kBodyShare * std::abs(needs[0] - needs[1]);
+  const float rise =
+      std::max({shared, touches[0] - goal_after(0, shared).y(), touches[1] - goal_after(1, shared).y()});
+  goals = {goal_after(0, rise), goal_after(1, rise)};
+  return rise;
+}
+
 // Where the target's ankle is if the middle of its footprint is on that of the source's.
 Vec3 centred_ankle(const Stride& stride, const Sole& source, const Sole& target) {
   const Vec3 forward = (stride.foot_turn * Vec3::UnitX()).cross(Vec3::UnitY());
   return stride.source_ankle + stride.foot_turn * (source.toe - target.toe) +
          (target.toe.z() - source.toe.z()) / 2 * forward;
 }
-
-// The ground under a foot.
-struct Tread {
-  float height = 0;  // under the ankle
-  Slope slope = Slope::Zero();
-};
 
 // An edge under the foot is no slope to follow.
 Tread tread_under(const Surface& surface, float scale, const Ground& ankle, const Ground& toe) {
@@ -112,13 +156,63 @@ Footing::Footing(const std::array<Sole, 2>& source, const std::array<Sole, 2>& t
   // A skeleton without toe joints has feet all the same.
   for (const int side : {0, 1}) {
     if (source_[side].toe.isZero()) source_[side].toe = target_[side].toe;
-    if (target_[side].toe.isZero()) target_[side].toe = source_[side].toe;
+    Sole& own = target_[side];
+    is_measured_ = is_measured_ || !own.skin.empty() || !source_[side].skin.empty();
+    float front = 0;
+    for (const SolePoint& point : own.skin) {
+      toes_[side] = std::max(toes_[side], point.toe_share * (point.place - own.toe).z());
+      front = std::max(front, point.place.z());
+    }
+    if (own.toe.isZero()) {
+      own.toe = source_[side].toe;
+      if (front > 0) own.toe.z() = std::max(own.toe.z(), kBall * front);
+      levers_[side] = std::hypot(front, own.toe.y());
+    }
+    levers_[side] = std::max(levers_[side], own.toe.norm());
   }
+}
+
+Footing::Footfall Footing::fall(int side, const Tread& tread, Stride& stride) const {
+  const Sole& source = source_[side];
+  const Sole& target = target_[side];
+  // Heights are worked out as if the ground under the foot were level.
+  const Quat tilt = tilt_of(tread.slope);
+  const float upright = (tilt * Vec3::UnitY()).y();
+  Quat turn = tilt.conjugate() * stride.foot_turn;
+  const Quat shin_turn = tilt.conjugate() * stride.shin_turn;
+  const Quat source_toe_turn = tilt.conjugate() * stride.source_toe_turn;
+  const float rise = (stride.source_ankle.y() - tread.height) * upright - source.height;
+  float source_lift = heel_lift(source, turn, source_toe_turn, shin_turn);
+  float clearance = rise - source_lift;
+  if (is_measured_ && clearance < 0) {
+    // A source's foot that is a little in the floor is laid on it: by less of a tilt, and then by a lift.
+    const float slip = -clearance * ramp(-clearance / leg_length_, 2 * kDeepestSlip, kDeepestSlip);
+    turn = raised(turn, std::min(slip / (source.toe.norm() + 1e-9F), pitch_of(turn)));
+    source_lift = heel_lift(source, turn, source_toe_turn, shin_turn);
+    clearance += slip;
+  }
+  const float airborne = ramp(clearance / leg_length_, kOnFloor, kInAir);
+  Footfall result{.planted = 1 - airborne * airborne * (3 - 2 * airborne)};
+  turn = eased_tilt(turn, source.toe.norm(), levers_[side], result.planted);
+  const Quat toe_turn = bent_toes(tilt.conjugate() * stride.toe_turn, toes_[side], clearance);
+  float lift = heel_lift(target, turn, toe_turn, shin_turn);
+  if (is_measured_) {
+    // A longer foot uses up the source's clearance before its ankle has to go higher than the source's.
+    const float excess = std::max(0.0F, lift - source_lift);
+    const float room = std::max(clearance, 0.0F);
+    lift -= excess;
+    result.raise = std::max(0.0F, excess - (1 - kLeastClearance) * room) / upright;
+    result.spare = (room - excess) / upright;
+  }
+  result.height = tread.height + (clearance + target.height + lift) / upright;
+  stride.foot_turn = tilt * turn;
+  stride.toe_turn = tilt * toe_turn;
+  return result;
 }
 
 Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footprints& prints) const {
   std::array<Vec3, 2> misses{Vec3::Zero(), Vec3::Zero()};  // from each ankle to where it is held
-  std::array<float, 2> planted{};
+  std::array<Footfall, 2> falls;
   std::array<double, 2> steps{};
   std::array<Slope, 2> slopes;
   for (const int side : {0, 1}) {
@@ -126,22 +220,10 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
     Footprints::Print& print = prints.feet[side];
     const Ground source_ankle = origin + flat(stride.source_ankle);
     const Ground source_toe = source_ankle + flat(stride.foot_turn * source_[side].toe);
-    // Heights are worked out as if the ground under the foot were level.
     const Tread tread = tread_under(prints.surface, scale_, source_ankle, source_toe);
-    const Quat tilt = tilt_of(tread.slope);
-    const float upright = (tilt * Vec3::UnitY()).y();
     slopes[side] = tread.slope;
-    stride.foot_turn = tilt.conjugate() * stride.foot_turn;
-    const float clearance = (stride.source_ankle.y() - tread.height) * upright - source_[side].height -
-                            heel_lift(source_[side], stride.foot_turn);
-    const float airborne = ramp(clearance / leg_length_, kOnFloor, kInAir);
-    planted[side] = 1 - airborne * airborne * (3 - 2 * airborne);
-    stride.foot_turn = eased_tilt(stride.foot_turn, source_[side], target_[side], planted[side]);
-    misses[side].y() =
-        tread.height +
-        (clearance + target_[side].height + heel_lift(target_[side], stride.foot_turn)) / upright -
-        stride.ankle.y();
-    stride.foot_turn = tilt * stride.foot_turn;
+    falls[side] = fall(side, tread, stride);
+    misses[side].y() = falls[side].height - stride.ankle.y();
     if (prints.exist) {
       const Ground ankle_step = source_ankle - print.source_ankle;
       const Ground toe_step = source_toe - print.source_toe;
@@ -155,6 +237,7 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
     print.source_ankle = source_ankle;
     print.source_toe = source_toe;
   }
+  const std::array planted = {falls[0].planted, falls[1].planted};
   const auto shared_miss = [&] {
     const float right = (planted[1] + kLeastSay) / (planted[0] + planted[1] + 2 * kLeastSay);
     return Vec3(misses[0] + right * (misses[1] - misses[0]));
@@ -179,16 +262,23 @@ Vec3 Footing::plant(const Ground& origin, std::array<Stride, 2>& strides, Footpr
   }
   Vec3 shift = shared_miss();
   const float give = prints.surface.terrain != nullptr ? kKneeGive : 0;
+  std::array<Vec3, 2> goals;  // from the hips
+  std::array<float, 2> needs{};
+  std::array<float, 2> touches{};
   for (const int side : {0, 1}) {
-    Stride& stride = strides[side];
+    const Stride& stride = strides[side];
     Footprints::Print& print = prints.feet[side];
     print.ankle = origin + flat(stride.ankle + misses[side]);
     print.toe = print.ankle + flat(stride.foot_turn * target_[side].toe);
     // A foot that is lifted while the other stands is free to be where its leg points.
     const float held = 1 - std::max(0.0F, planted[1 - side] - planted[side]);
     const Vec3 rest = (misses[side] - shift).cwiseProduct(Vec3(held, planted[side], held));
-    stride.ankle = stride.hip + within_easy_reach(stride, stride.ankle + rest - stride.hip, give);
+    goals[side] = within_easy_reach(stride, stride.ankle + rest - stride.hip, give);
+    touches[side] = (stride.ankle + misses[side] - shift - stride.hip).y() - falls[side].spare;
+    needs[side] = std::max(falls[side].raise, touches[side] - goals[side].y());
   }
+  if (needs[0] > 0 || needs[1] > 0) shift.y() += raise_feet(strides, needs, touches, give, goals);
+  for (const int side : {0, 1}) strides[side].ankle = strides[side].hip + goals[side];
   prints.exist = true;
   return shift;
 }

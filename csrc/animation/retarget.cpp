@@ -48,6 +48,7 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
       target_world_(target_.size()) {
   check_map(source_, target_, map_);
   std::ranges::sort(map_.twists, {}, &Twist::joint);
+  std::ranges::sort(map_.copies, {}, &Copy::joint);
   source_.forward_kinematics(Vec3::Zero(), map_.source_stance, source_positions_, source_world_);
   target_.forward_kinematics(Vec3::Zero(), map_.target_stance, target_positions_, standing_);
   for (int joint = 0; joint < target_.size(); ++joint) {
@@ -69,7 +70,13 @@ Retargeter::Retargeter(Skeleton source, Skeleton target, RetargetMap map)
   for (int joint = 0; joint < target_.size(); ++joint) corrections_[joint] *= standing_[joint];
   if (map_.soles) {
     auto [theirs, ours] = *map_.soles;
-    for (Sole& sole : theirs) sole = {scale_ * sole.toe, scale_ * sole.height};
+    for (const int side : {0, 1}) {
+      Sole& sole = theirs[side];
+      sole.toe *= scale_;
+      sole.height *= scale_;
+      for (SolePoint& point : sole.skin) point.place *= scale_;
+      source_toes_[side] = source_world_[sole.toe_joint];
+    }
     footing_.emplace(theirs, ours, target_legs / 2, scale_);
   }
 }
@@ -120,6 +127,7 @@ void Retargeter::curl_fingers(const Hands& hands) {
 
 void Retargeter::turn_followers() {
   auto twist = map_.twists.begin();
+  auto copy = map_.copies.begin();
   for (int joint = 1; joint < target_.size(); ++joint) {
     const int parent = target_.parent(joint);
     if (twist != map_.twists.end() && twist->joint == joint) {
@@ -129,6 +137,9 @@ void Retargeter::turn_followers() {
       const Quat share(Eigen::AngleAxisf(twist->share * roll, Vec3::UnitX()));
       target_world_[joint] = turn_of(parent) * share * standing_[joint];
       ++twist;
+    } else if (copy != map_.copies.end() && copy->joint == joint) {
+      target_world_[joint] = target_world_[copy->original] * copy->offset;
+      ++copy;
     } else if (map_.source_joints[joint] < 0) {
       target_world_[joint] = target_world_[parent] * following_[joint];
     }
@@ -136,17 +147,29 @@ void Retargeter::turn_followers() {
 }
 
 Vec3 Retargeter::plant_feet(const Ground& origin, const Vec3& root, Footprints& prints) {
+  // NOLINTBEGIN(bugprone-unchecked-optional-access)
+  const auto& [theirs, ours] = *map_.soles;
   std::array<Stride, 2> strides;
   for (const int side : {0, 1}) {
     const Limb& leg = legs_[side];
-    strides[side] = {source_position(leg.end), turn_of(leg.end), root + target_positions_[leg.top],
-                     root + target_positions_[leg.middle], root + target_positions_[leg.end]};
+    strides[side] = {
+        .source_ankle = source_position(leg.end),
+        .foot_turn = turn_of(leg.end),
+        .shin_turn = turn_of(leg.middle),
+        .source_toe_turn = source_world_[theirs[side].toe_joint] * source_toes_[side].conjugate(),
+        .toe_turn = turn_of(ours[side].toe_joint),
+        .hip = root + target_positions_[leg.top],
+        .knee = root + target_positions_[leg.middle],
+        .ankle = root + target_positions_[leg.end]};
   }
-  const Vec3 shift = footing_->plant(origin, strides, prints);  // NOLINT(bugprone-unchecked-optional-access)
+  const Vec3 shift = footing_->plant(origin, strides, prints);
+  // NOLINTEND(bugprone-unchecked-optional-access)
   for (const int side : {0, 1}) {
     const Limb& leg = legs_[side];
     reach_with_two_bones(leg, strides[side].ankle - root, kFaintHint * (turn_of(leg.top) * Vec3::UnitZ()),
                          target_positions_, target_world_);
+    const int toe = ours[side].toe_joint;
+    if (!ours[side].skin.empty()) target_world_[toe] = (strides[side].toe_turn * standing_[toe]).normalized();
     target_world_[leg.end] = (strides[side].foot_turn * standing_[leg.end]).normalized();
   }
   return root + shift;

@@ -18,6 +18,13 @@ struct Twist {
   float share = 0;
 };
 
+// A joint that turns as another does: its world rotation is the `original`'s times the `offset`.
+struct Copy {
+  int joint = 0;
+  int original = 0;
+  Quat offset;
+};
+
 // A joint of a finger, with its local rotations at a curl of 0 and of 1.
 struct Knuckle {
   int joint = 0;
@@ -37,6 +44,7 @@ struct RetargetMap {
   // The target's. The two driven bones above each take the direction of the source's.
   std::array<int, 2> ankles{};
   std::vector<Twist> twists;
+  std::vector<Copy> copies;
   std::vector<Knuckle> knuckles;
   // The source's feet, in its own units, and the target's. Without them, the target's ankles go exactly where
   // the source's are, and the floor is not looked after.
@@ -81,9 +89,10 @@ class Retargeter {
   float scale_ = 1;
   std::array<Limb, 2> legs_{};
   std::optional<Footing> footing_;
-  std::vector<Quat> standing_;     // the target's world rotations in its stance
-  std::vector<Quat> following_;    // the local rotations of the joints that follow their parents
-  std::vector<Quat> corrections_;  // target world rotation = source world rotation * correction
+  std::array<Quat, 2> source_toes_;  // their world rotations in the source's stance
+  std::vector<Quat> standing_;       // the target's world rotations in its stance
+  std::vector<Quat> following_;      // the local rotations of the joints that follow their parents
+  std::vector<Quat> corrections_;    // target world rotation = source world rotation * correction
   std::vector<Vec3> source_positions_;
   std::vector<Quat> source_world_;
   std::vector<Vec3> target_positions_;

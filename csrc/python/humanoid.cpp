@@ -2,8 +2,10 @@
 
 #include "python/arrays.h"
 #include "python/bindings.h"
+#include "rigs/armature.h"
 #include "rigs/fingers.h"
 #include "rigs/joint_names.h"
+#include "rigs/poser.h"
 #include "rigs/stance.h"
 
 namespace ardy::bindings {
@@ -14,13 +16,38 @@ struct Described {
   explicit Described(const py::object& python)
       : skeleton(python.attr("native").cast<const Skeleton&>()),
         rest(copy_items<Quat>(python.attr("rest_rotations").cast<Floats>())),
-        mapping(py::list(python.attr("mapping").attr("items")()).cast<Mapping>()) {}
+        mapping(py::list(python.attr("mapping").attr("items")()).cast<Mapping>()),
+        skins(python.attr("soles").cast<std::map<std::string, Floats>>()) {}
 
   [[nodiscard]] JointTree tree() const { return tree_of(skeleton, rest); }
+
+  // Python has them by their ankles' names, in each ankle's own axes.
+  [[nodiscard]] std::optional<Soles> soles() const {
+    if (skins.size() != 2) return std::nullopt;
+    const Poser at_rest(skeleton, rest);
+    Soles measured;
+    auto foot = measured.feet.begin();
+    for (const auto& [ankle, points] : skins) {
+      require_shape(points, "a sole", {kAnySize, 5});
+      for (const SolePoint& point : items<SolePoint>(points))
+        foot->push_back(
+            {at_rest.world()[skeleton.index(ankle)] * point.place, point.toe_share, point.shin_share});
+      ++foot;
+    }
+    return measured;
+  }
+
+  [[nodiscard]] Humanoid humanoid() const {
+    Humanoid body(skeleton, rest, mapping, soles());
+    if (body.soles && skeleton.names()[body.joints.legs[0].ankle] != skins.begin()->first)
+      std::swap(body.soles->feet[0], body.soles->feet[1]);
+    return body;
+  }
 
   const Skeleton& skeleton;
   std::vector<Quat> rest;
   Mapping mapping;
+  std::map<std::string, Floats> skins;
 };
 
 Floats rotations_array(const std::vector<Quat>& rotations) {
@@ -54,13 +81,16 @@ void bind_joints(py::module_& module) {
     return kind == JointKind::kForearm || kind == JointKind::kFoot;
   });
   module.def("part_named", &part_named);
-  module.def("match_joints",
-             [](std::vector<std::string> names, std::vector<int> parents, const Mapping& mapping) {
-               return match_joints({std::move(names), std::move(parents), {}}, mapping);
-             });
+  module.def("find_body", [](std::vector<std::string> names, std::vector<int> parents, const Floats& places,
+                             const Mapping& mapping) {
+    require_shape(places, "places", {std::ssize(names), 3});
+    const BodyRows body =
+        find_body({std::move(names), std::move(parents), copy_items<Vec3>(places)}, mapping);
+    return std::tuple(body.rows, body.parents, body.driven);
+  });
   module.def("joints_of", [](const py::object& skeleton) {
     const Described own(skeleton);
-    return joints_of(own.skeleton, own.rest, own.mapping);
+    return joints_of(own.skeleton, own.rest, own.mapping, own.soles());
   });
   module.def("fingers_of", [](const py::object& skeleton, const Joints::Arm& arm) {
     return fingers_of(Described(skeleton).tree(), arm);
@@ -104,8 +134,7 @@ void bind_humanoid(py::module_& module) {
   bind_joints(module);
   bind_stance(module);
   py::class_<Humanoid>(module, "Humanoid").def(py::init([](const py::object& skeleton) {
-    const Described own(skeleton);
-    return Humanoid(own.skeleton, own.rest, own.mapping);
+    return Described(skeleton).humanoid();
   }));
   module.def("drivers_of", &drivers_of);
   module.def("make_retargeter", &make_retargeter);

@@ -4,6 +4,15 @@
 
 namespace ardy {
 
+// Which of a tree's joints make the body, from the hips down and depth first, with loose limbs joined.
+struct BodyRows {
+  std::vector<int> rows;     // the tree's joints
+  std::vector<int> parents;  // among `rows`
+  std::vector<int> driven;   // likewise
+};
+
+BodyRows find_body(const JointTree& tree, const Mapping& mapping);
+
 // A character's joints as an engine has them: with a ground root, controls, and feet that hang from the root.
 class Armature {
  public:
@@ -12,7 +21,7 @@ class Armature {
                     std::optional<Soles> soles = {});
 
   [[nodiscard]] const Skeleton& given() const { return given_; }
-  // From the hips down, with loose feet hung from the shins. Retarget to this.
+  // From the hips down, with loose limbs joined. Retarget to this.
   [[nodiscard]] const Humanoid& humanoid() const { return humanoid_; }
 
   // World positions and world rotations of the given joints, from the humanoid's `world` rotations and the

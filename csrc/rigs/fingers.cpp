@@ -30,25 +30,6 @@ struct Turns {
   Quat fist = Quat::Identity();
 };
 
-std::optional<int> digit_of(std::string_view name) {
-  const std::vector<std::string> words = words_of(name);
-  // A 3ds Max Biped numbers its fingers, and then their joints.
-  const size_t number = name.find_last_not_of("0123456789") + 1;
-  if (!words.empty() && words.back().ends_with("finger") && number < name.size() &&
-      number + 2 >= name.size() && (name[number - 1] == 'r' || name[number - 1] == 'R') &&
-      name[number] <= '4')
-    return name[number] - '0';
-  constexpr std::pair<std::string_view, int> kDigits[] = {{"thumb", 0},  {"index", 1}, {"middle", 2},
-                                                          {"mid", 2},    {"ring", 3},  {"pinky", 4},
-                                                          {"pinkie", 4}, {"little", 4}};
-  for (const std::string& word : words) {
-    for (const auto& [spelling, digit] : kDigits) {
-      if (word == spelling) return digit;
-    }
-  }
-  return std::nullopt;
-}
-
 // From `joint` on, into the largest branch at each fork.
 std::vector<int> chain_from(const JointTree& tree, int joint) {
   constexpr size_t kLongest = 5;  // a bone in the palm, three joints and a tip

@@ -48,10 +48,15 @@ struct Joints {
   std::vector<int> neck;   // from above the chest to the head, if there is one
   std::array<Arm, 2> arms;
   std::array<Leg, 2> legs;
+  // Joints outside the legs that turn as one of them does, each with that one.
+  std::vector<std::pair<int, int>> copies;
 };
 
 // The usual spelling of a mapping's key. Throws if it is no part of the body.
 std::string part_named(std::string_view key);
+
+// The parents, with each hand or foot that hangs from elsewhere, as an IK target does, hung from its limb.
+std::vector<int> limb_parents(const JointTree& tree, const Mapping& mapping);
 
 // The `mapping` overrules the names. Throws, naming the unmatched joints, unless there is a humanoid.
 Joints match_joints(const JointTree& tree, const Mapping& mapping);

@@ -4,12 +4,23 @@
 
 namespace ardy {
 
+std::optional<Vec3> axis_along(const Vec3& direction, float least_cosine) {
+  int axis = 0;
+  if (direction.cwiseAbs().maxCoeff(&axis) <= least_cosine) return std::nullopt;
+  return std::copysign(1.0F, direction[axis]) * Vec3::Unit(axis);
+}
+
 Poser::Poser(const Skeleton& skeleton, std::span<const Quat> rotations)
     : skeleton_(skeleton),
       local_(rotations.begin(), rotations.end()),
       world_(skeleton.size()),
       places_(skeleton.size()) {
   skeleton_.forward_kinematics(Vec3::Zero(), local_, places_, world_);
+}
+
+std::optional<Vec3> Poser::own_axis_along(int joint, const Vec3& direction) const {
+  constexpr float kAlong = 0.9962F;  // the cosine of 5 degrees
+  return axis_along(world_[joint].conjugate() * direction, kAlong);
 }
 
 void Poser::orient(int joint, const Quat& world) {

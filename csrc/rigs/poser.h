@@ -6,6 +6,9 @@
 
 namespace ardy {
 
+// The one of the six axes that is that near to a `direction`, if any is.
+std::optional<Vec3> axis_along(const Vec3& direction, float least_cosine);
+
 // Poses a skeleton joint by joint, with its root at the origin. All that hangs from a joint goes along.
 class Poser {
  public:
@@ -17,6 +20,8 @@ class Poser {
   [[nodiscard]] const std::vector<Vec3>& places() const { return places_; }
   // The direction from one joint to another.
   [[nodiscard]] Vec3 bone(int start, int end) const { return (places_[end] - places_[start]).normalized(); }
+  // The one of the joint's own six axes that lies along a `direction` in the world, if any does.
+  [[nodiscard]] std::optional<Vec3> own_axis_along(int joint, const Vec3& direction) const;
 
   void orient(int joint, const Quat& world);
   void turn(int joint, const Quat& by) { orient(joint, by * world_[joint]); }

@@ -7,27 +7,59 @@
 #include "rigs/fingers.h"
 #include "rigs/joint_names.h"
 #include "rigs/poser.h"
+#include "rigs/sides.h"
 #include "rigs/stance.h"
 
 namespace ardy {
 namespace {
 
-std::array<Sole, 2> soles_of(const Humanoid& body) {
-  const std::vector<Vec3> at_rest = tree_of(body.skeleton, body.rest).places;
+// The ankles' height on a character that has no mesh to measure.
+float likely_height(const Humanoid& body, const Sole& left) {
+  const std::vector<Vec3> places = tree_of(body.skeleton, body.rest).places;
+  const float length = leg_length(places, body.joints);
+  const float height = (places[body.joints.legs[0].ankle].y() + places[body.joints.legs[1].ankle].y()) / 2;
+  const float drop = -left.toe.y();
+  // Some characters are modelled about their hips, not on the floor.
+  if (height > drop - 0.05F * length && height < drop + 0.25F * length) return height;
+  return std::max(drop + 0.02F * length, kUsualAnkleHeight * length);
+}
+
+// Gives `sole` the skin that was measured at rest, as it lies in the stance.
+void add_skin(const Humanoid& body, const Soles& measured, int side, Sole& sole) {
+  const Joints::Leg& leg = body.joints.legs[side];
+  const Poser rest(body.skeleton, body.rest);
   const Poser stance(body.skeleton, body.stance);
-  const float length = leg_length(at_rest, body.joints);
+  float lowest = HUGE_VALF;
+  for (const SolePoint& point : measured.feet[side]) {
+    const auto along_with = [&](int joint) -> Vec3 {
+      return stance.world()[joint] * (rest.world()[joint].conjugate() * point.place);
+    };
+    const Vec3 place =
+        (1 - point.shin_share) * along_with(leg.ankle) + point.shin_share * along_with(leg.knee);
+    sole.skin.push_back({place, leg.toe ? point.toe_share : 0, point.shin_share});
+    lowest = std::min(lowest, place.y());
+  }
+  sole.height = -lowest;
+  if (measured.floor) {
+    sole.height = body.skeleton.offset(0).y() + rest.places()[leg.ankle].y() - *measured.floor;
+    if (!(std::abs(sole.height) < leg_length(rest.places(), body.joints)))
+      fail("the floor must be near the soles");
+    for (SolePoint& point : sole.skin) point.place.y() -= lowest + sole.height;
+  }
+}
+
+std::array<Sole, 2> soles_of(const Humanoid& body) {
+  const Poser stance(body.skeleton, body.stance);
   std::array<Sole, 2> soles;
-  float height = 0;
   for (const int side : {0, 1}) {
     const Joints::Leg& leg = body.joints.legs[side];
-    soles[side].toe = stance.places()[leg.toe.value_or(leg.ankle)] - stance.places()[leg.ankle];
-    height += at_rest[leg.ankle].y() / 2;
+    soles[side].toe_joint = leg.toe.value_or(leg.ankle);
+    soles[side].toe = stance.places()[soles[side].toe_joint] - stance.places()[leg.ankle];
   }
-  const float drop = -soles[0].toe.y();
-  // Some characters are modelled about their hips, not on the floor.
-  if (height <= drop - 0.05F * length || height >= drop + 0.25F * length)
-    height = std::max(drop + 0.02F * length, kUsualAnkleHeight * length);
-  soles[0].height = soles[1].height = height;
+  soles[0].height = soles[1].height = likely_height(body, soles[0]);
+  for (int side = 0; body.soles && side < 2; ++side) {
+    if (!body.soles->feet[side].empty()) add_skin(body, *body.soles, side, soles[side]);
+  }
   return soles;
 }
 
@@ -75,6 +107,14 @@ std::vector<Twist> twists_of(const Humanoid& body) {
   return twists;
 }
 
+std::vector<Copy> copies_of(const Humanoid& body) {
+  const Poser rest(body.skeleton, body.rest);
+  std::vector<Copy> copies;
+  for (const auto& [joint, original] : body.joints.copies)
+    copies.push_back({joint, original, rest.world()[original].conjugate() * rest.world()[joint]});
+  return copies;
+}
+
 }  // namespace
 
 std::vector<Quat> checked_rest(const Skeleton& skeleton, std::vector<Quat> rest) {
@@ -87,17 +127,22 @@ std::vector<Quat> checked_rest(const Skeleton& skeleton, std::vector<Quat> rest)
   return rest;
 }
 
-Joints joints_of(const Skeleton& skeleton, std::span<const Quat> rest, const Mapping& mapping) {
+Joints joints_of(const Skeleton& skeleton, std::span<const Quat> rest, const Mapping& mapping,
+                 const std::optional<Soles>& soles) {
   const JointTree tree = tree_of(skeleton, rest);
   Joints joints = match_joints(tree, mapping);
-  if (const float length = leg_length(tree.places, joints); !(length > 1e-6F && length < 1e9F))
-    fail("the legs have no usable length");
-  const Poser upright(skeleton, upright_rest(skeleton, rest, joints));
-  const auto is_backward = [&](const Joints::Leg& leg) {
-    return leg.toe && upright.bone(leg.ankle, *leg.toe).z() < -0.3F;
-  };
-  if (is_standing(tree.places, joints) && is_backward(joints.legs[0]) && is_backward(joints.legs[1]))
-    fail("the toes point backward, so left and right seem to be swapped; check the mapping");
+  const float length = leg_length(tree.places, joints);
+  if (!(length > 1e-6F && length < 1e9F)) fail("the legs have no usable length");
+  std::vector<Vec3> skin;
+  for (int side = 0; soles && side < 2; ++side) {
+    for (const SolePoint& point : soles->feet[side]) {
+      if (!(point.place.norm() < 4 * length && point.toe_share >= 0 && point.shin_share >= 0 &&
+            point.toe_share + point.shin_share < 1.001F))
+        fail("a point of a sole must be near its ankle, and its shares must be from 0 to 1");
+      skin.push_back(point.place);
+    }
+  }
+  settle_sides(tree, mapping, skin, joints);
   return joints;
 }
 
@@ -106,7 +151,7 @@ Humanoid::Humanoid(Skeleton its_skeleton, std::vector<Quat> its_rest, const Mapp
     : skeleton(std::move(its_skeleton)),
       rest(checked_rest(skeleton, std::move(its_rest))),
       soles(std::move(its_soles)),
-      joints(joints_of(skeleton, rest, mapping)),
+      joints(joints_of(skeleton, rest, mapping, soles)),
       stance(t_pose(skeleton, rest, joints)) {}
 
 std::vector<int> drivers_of(const Humanoid& source, const Humanoid& target) {
@@ -120,17 +165,20 @@ std::vector<int> drivers_of(const Humanoid& source, const Humanoid& target) {
   for (size_t at = 1; at < ours.trunk.size(); ++at)
     drivers[ours.trunk[at]] = theirs.trunk[std::min(std::max(spine[at], 1), chest)];
   if (ours.trunk.size() > 1) drivers[ours.trunk.back()] = theirs.trunk.back();
-  if (theirs.neck.size() > 1) {
+  if (ours.neck.size() > 1 && theirs.neck.size() > 1) {
     const std::vector<int> neck = level_with(shares_of(source, theirs.neck), shares_of(target, ours.neck));
     for (size_t at = 0; at < neck.size(); ++at) drivers[ours.neck[at]] = theirs.neck[neck[at]];
   }
-  drivers[ours.neck.back()] = theirs.neck.back();
+  if (!ours.neck.empty() && !theirs.neck.empty()) drivers[ours.neck.back()] = theirs.neck.back();
   for (const int side : {0, 1}) {
     const auto joints = ours.limbs(side);
     for (size_t at = 0; at < joints.size(); ++at) {
       const std::optional<int> joint = joints[at];
       if (joint) drivers[*joint] = theirs.limbs(side)[at].value_or(-1);
     }
+    // Toes that the source lacks are driven all the same, so that they can bend against the floor.
+    const std::optional<int> toe = ours.legs[side].toe;
+    if (toe && target.soles && drivers[*toe] < 0) drivers[*toe] = theirs.legs[side].ankle;
   }
   return drivers;
 }
@@ -143,6 +191,7 @@ Retargeter make_retargeter(const Humanoid& source, const Humanoid& target, bool 
            .target_stance = target.stance,
            .ankles = {target.joints.legs[0].ankle, target.joints.legs[1].ankle},
            .twists = twists_of(target),
+           .copies = copies_of(target),
            .knuckles = fingers ? knuckles_of(target) : std::vector<Knuckle>(),
            .soles = std::array{soles_of(source), soles_of(target)}}};
 }

@@ -6,15 +6,9 @@
 
 namespace ardy {
 
-// A point on the skin of a foot, such as its heel, its ball or the tip of its toes.
-struct SolePoint {
-  Vec3 place = Vec3::Zero();  // from the ankle at rest, in the rest pose's world axes
-  float toe_share = 0;        // 1 if it turns with the toe joint, as a tip does, and 0 if with the ankle
-};
-
 // A character's feet, as measured on its mesh. Pairs are left, right.
 struct Soles {
-  std::array<std::vector<SolePoint>, 2> feet;
+  std::array<std::vector<SolePoint>, 2> feet;  // at rest, in the rest pose's world axes
   std::optional<float> floor;  // its height in the rest pose, unless it is at each foot's lowest point
 };
 
@@ -36,7 +30,8 @@ struct Humanoid {
 std::vector<Quat> checked_rest(const Skeleton& skeleton, std::vector<Quat> rest);
 
 // As a `Humanoid` finds them, but whatever the pose.
-Joints joints_of(const Skeleton& skeleton, std::span<const Quat> rest, const Mapping& mapping);
+Joints joints_of(const Skeleton& skeleton, std::span<const Quat> rest, const Mapping& mapping,
+                 const std::optional<Soles>& soles);
 
 // The source joint that each target joint turns with, or -1 if it turns with its parent.
 std::vector<int> drivers_of(const Humanoid& source, const Humanoid& target);

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "base/error.h"
-#include "rigs/poser.h"
+#include "rigs/squaring.h"
 
 namespace ardy {
 namespace {
@@ -14,17 +14,32 @@ constexpr float kNearlyAlong = 0.9397F;   // the cosine of 20 degrees
 constexpr float kRoughlyAlong = 0.7071F;  // and of 45
 // Characters are modelled on flat feet. Legs spread further than this are a zero pose, and take the feet
 // along.
-constexpr float kWidestStanding = 0.2924F;    // the sine of 17 degrees
-constexpr float kLeastTellingBend = 0.0523F;  // and of 3
+constexpr float kWidestStanding = 0.2924F;  // the sine of 17 degrees
 
 Vec3 outward(int side) { return {side == 0 ? 1.0F : -1.0F, 0, 0}; }
 Vec3 level(const Vec3& vector) { return {vector.x(), 0, vector.z()}; }
 
 // A modelled character leans a little, and is upright all the same.
-Vec3 snapped(const Vec3& direction) {
-  int axis = 0;
-  if (direction.cwiseAbs().maxCoeff(&axis) <= kNearlyAlong) return direction;
-  return std::copysign(1.0F, direction[axis]) * Vec3::Unit(axis);
+Vec3 snapped(const Vec3& direction) { return axis_along(direction, kNearlyAlong).value_or(direction); }
+
+// The axis about which an elbow bends in a T-pose. A knee's is +X.
+Vec3 elbow_hinge(int side) { return {0, -outward(side).x(), 0}; }
+
+// A forearm that ends in no joint is taken to lie along the same one of its own axes as the upper arm does.
+void straighten_arm(Poser& poser, const Joints::Arm& arm, int side) {
+  poser.straighten(arm.shoulder, arm.elbow, arm.wrist, outward(side));
+  const std::optional<Vec3> along = poser.own_axis_along(arm.shoulder, outward(side));
+  if (arm.wrist || !along) return;
+  const Vec3 forearm = poser.world()[arm.elbow] * *along;
+  if (forearm.dot(outward(side)) > 0.3F) poser.swing(arm.elbow, forearm, outward(side));
+}
+
+// A limb that is posed with a clear bend shows its roll by it.
+void unroll(Poser& poser, int top, int middle, int end, const Vec3& direction, const Vec3& hinge) {
+  constexpr float kClearBend = 0.2588F;  // the sine of 15 degrees
+  poser.swing(top, poser.bone(top, middle), direction);
+  const Vec3 bend = direction.cross(poser.bone(middle, end));
+  if (bend.norm() > kClearBend) poser.roll(top, direction, bend, hinge);
 }
 
 // One joint through the frames of a motion.
@@ -58,7 +73,10 @@ bool is_standing(std::span<const Vec3> places, const Joints& joints) {
   for (const Joints::Leg& leg : joints.legs) {
     if (!rises(leg.ankle, leg.knee) || !rises(leg.knee, leg.hip)) return false;
   }
-  return rises(joints.trunk.front(), joints.neck.back());
+  if (!joints.neck.empty()) return rises(joints.trunk.front(), joints.neck.back());
+  Vec3 torso = Vec3::Zero();
+  for (const int side : {0, 1}) torso += places[joints.arms[side].shoulder] - places[joints.legs[side].hip];
+  return torso.normalized().dot(up) > kRoughlyAlong;
 }
 
 std::vector<Quat> upright_rest(const Skeleton& skeleton, std::span<const Quat> rest, const Joints& joints) {
@@ -73,14 +91,20 @@ std::vector<Quat> t_pose(const Skeleton& skeleton, std::span<const Quat> rest, c
   Poser poser(skeleton, upright_rest(skeleton, rest, joints));
   if (!is_standing(poser.places(), joints))
     fail("the rest pose must be a standing one, such as a T-pose or an A-pose");
+  const bool was_posed = is_posed(poser, joints);
+  if (was_posed) square_up(poser, joints);
   for (const int side : {0, 1}) {
     const Joints::Arm& arm = joints.arms[side];
     const Joints::Leg& leg = joints.legs[side];
-    poser.straighten(arm.shoulder, arm.elbow, arm.wrist, outward(side));
     const Quat flat = poser.world()[leg.ankle];
     const float spread = std::abs(poser.bone(leg.hip, leg.ankle).x());
+    if (was_posed) {
+      if (arm.wrist) unroll(poser, arm.shoulder, arm.elbow, *arm.wrist, outward(side), elbow_hinge(side));
+      unroll(poser, leg.hip, leg.knee, leg.ankle, -Vec3::UnitY(), Vec3::UnitX());
+    }
+    straighten_arm(poser, arm, side);
     poser.straighten(leg.hip, leg.knee, leg.ankle, -Vec3::UnitY());
-    if (spread < kWidestStanding) poser.orient(leg.ankle, flat);
+    if (was_posed || spread < kWidestStanding) poser.orient(leg.ankle, flat);
   }
   return poser.local();
 }
@@ -120,11 +144,12 @@ std::vector<Quat> t_pose_from_motion(const Skeleton& skeleton, std::span<const Q
       if (bend.norm() >= kLeastTellingBend) poser.roll(joint, along, bend, hinge);
     }
   };
-  poser.swing(column.back(), seen_from(column.back(), [&](size_t) -> Vec3 { return Vec3::UnitY(); }), up);
+  if (!joints.neck.empty())
+    poser.swing(column.back(), seen_from(column.back(), [&](size_t) -> Vec3 { return Vec3::UnitY(); }), up);
   for (const int side : {0, 1}) {
     const Joints::Arm& arm = joints.arms[side];
     const Joints::Leg& leg = joints.legs[side];
-    straighten(arm.shoulder, arm.elbow, arm.wrist, outward(side), -outward(side).x() * up);
+    straighten(arm.shoulder, arm.elbow, arm.wrist, outward(side), elbow_hinge(side));
     straighten(leg.hip, leg.knee, leg.ankle, -up, Vec3::UnitX());
     const std::vector<Vec3> ankles = track(places, count, leg.ankle);
     std::vector<float> heights(ankles.size());

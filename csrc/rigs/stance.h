@@ -6,7 +6,8 @@
 
 namespace ardy {
 
-constexpr float kUsualAnkleHeight = 0.09F;  // in leg lengths
+constexpr float kUsualAnkleHeight = 0.09F;    // in leg lengths
+constexpr float kLeastTellingBend = 0.0523F;  // of a knee or an elbow: the sine of 3 degrees
 
 // The direction from the ankles to the shoulders.
 Vec3 body_axis(std::span<const Vec3> places, const Joints& joints);

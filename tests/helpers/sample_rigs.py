@@ -125,6 +125,14 @@ def character(style="mixamo", *, a_pose=False, twists=None, scale=1.0, matrices=
     return document
 
 
+def lopsided_character():
+    """Neither its names nor its shape give its joints away, since one upper arm is twice as long."""
+    document = character("opaque")
+    elbow = next(node for node in document["nodes"] if node["name"] == "骨11<L>")
+    elbow["translation"] = [2 * value for value in elbow["translation"]]
+    return document
+
+
 CHARACTERS = {
     "mixamo.glb": {"scale": 0.01},
     "unreal.gltf": {"style": "unreal", "a_pose": True, "twists": "beside", "matrices": True},

@@ -102,11 +102,12 @@ def test_an_up_axis_that_could_be_either_is_asked_for(tmp_path):
 
 def test_unknown_joints_are_asked_for_only_when_they_matter(tmp_path, walk):
     walk.save(path := tmp_path / "take.bvh")
-    path.write_text(path.read_text().replace("LeftLeg", "genou gauche"))
+    path.write_text(path.read_text().replace("RightLeg", "LeftLeg 2"))
     np.testing.assert_allclose(Motion.load(path).positions, walk.positions, atol=1e-4)
-    with pytest.raises(ArdyError, match=r"take\.bvh: no joint was matched to LeftLeg;.*'genou gauche'"):
+    with pytest.raises(ArdyError, match=r"take\.bvh: no joint was matched to LeftLeg .*'LeftLeg 2'"):
         parse(path.read_bytes(), path.name, None, Import(), humanoid=True)
-    root = Motion.load(path, mapping={"LeftLeg": "genou gauche"}).retarget(HUMANOID).root_positions
+    mapping = {"LeftLeg": "LeftLeg", "RightLeg": "LeftLeg 2"}
+    root = Motion.load(path, mapping=mapping).retarget(HUMANOID).root_positions
     np.testing.assert_allclose(root, walk.root_positions, atol=0.03)
 
 

@@ -8,7 +8,15 @@ from ardy_rt.rigs.mapping import load_mapping
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_train.humanoid import HUMANOID
 from sample_motions import CRANE, flailing, gliding
-from sample_rigs import CHARACTERS, character, limb_errors, slide_ratio, write_character, write_document
+from sample_rigs import (
+    CHARACTERS,
+    character,
+    limb_errors,
+    lopsided_character,
+    slide_ratio,
+    write_character,
+    write_document,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*slides by")
 
@@ -119,7 +127,7 @@ def opaque_mapping():
 
 
 def test_unknown_names_are_listed_and_a_mapping_settles_them(walk, tmp_path):
-    path = write_document(tmp_path / "odd.glb", character("opaque"))
+    path = write_document(tmp_path / "odd.glb", lopsided_character())
     with pytest.raises(
         ArdyError, match=r"odd\.glb: no joint was matched to LeftArm, .*Unmatched joints: .*骨11<L>"
     ):

@@ -12,7 +12,15 @@ from ardy_rt.cli import main
 from ardy_rt.io.bvh_reader import parse_bvh
 from other_readers import positions_by_bvhio, validate
 from sample_motions import flailing
-from sample_rigs import CHARACTERS, character, play_glb, read_glb, write_character, write_document
+from sample_rigs import (
+    CHARACTERS,
+    character,
+    lopsided_character,
+    play_glb,
+    read_glb,
+    write_character,
+    write_document,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*slides by")
 
@@ -302,7 +310,7 @@ def test_the_command_line_generates_and_retargets(tmp_path, monkeypatch, capsys)
     assert len(hips) == 81
     np.testing.assert_allclose(hips[[0, -1], ::2], 0, atol=1e-5)
 
-    write_document(tmp_path / "odd.glb", character("opaque"))
+    write_document(tmp_path / "odd.glb", lopsided_character())
     for command, message in [
         ("retarget take.bvh --rig odd.glb -o a.glb", "(--rig-mapping)"),
         ("retarget take.bvh --rig mixamo.glb -o take.bvh", "would lose the motion"),

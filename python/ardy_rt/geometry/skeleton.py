@@ -29,6 +29,8 @@ class Skeleton:
     The root's parent is -1 and its offset is where it stands at rest. Right-handed, Y up.
     `rest_rotations` [J, 4] are the local rotations of the rest pose: identity on a model's skeleton, and the
     bones' own on a rig's. `mapping` names the parts of the body that the joints' names do not give away.
+    `soles` has, by each ankle's name, points [N, 5] on that foot's skin: where each is in the ankle's axes, and
+    the shares by which it turns with the toe joint and with the shin.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class Skeleton:
         *,
         rest_rotations: ArrayLike | None = None,
         mapping: Mapping[str, str] | None = None,
+        soles: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         check_limit("the skeleton", len(names), "joints", MOST_JOINTS)
         self.names = list(names)
@@ -51,6 +54,7 @@ class Skeleton:
         if not np.allclose(np.linalg.norm(self.rest_rotations, axis=-1), 1.0, atol=1e-2):
             raise ArdyError("rest_rotations must be unit quaternions")
         self.mapping = dict(mapping or {})
+        self.soles = {ankle: np.array(points, np.float32) for ankle, points in (soles or {}).items()}
         for array in (self.parents, self.offsets, self.rest_rotations):
             array.flags.writeable = False
 
@@ -61,7 +65,7 @@ class Skeleton:
         return f"Skeleton({len(self)} joints, root {self.names[0]!r})"
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
-        make = partial(Skeleton, rest_rotations=self.rest_rotations, mapping=self.mapping)
+        make = partial(Skeleton, rest_rotations=self.rest_rotations, mapping=self.mapping, soles=self.soles)
         return make, (self.names, self.parents, self.offsets)
 
     def index(self, name: str) -> int:
@@ -97,7 +101,14 @@ class Skeleton:
     def with_rest(self, root: ArrayLike, rotations: ArrayLike) -> "Skeleton":
         """The same bones, at rest with the `root` position [3] and the local `rotations` [J, 4]."""
         offsets = np.vstack([np.asarray(root), self.offsets[1:]])
-        return Skeleton(self.names, self.parents, offsets, rest_rotations=rotations, mapping=self.mapping)
+        return Skeleton(
+            self.names,
+            self.parents,
+            offsets,
+            rest_rotations=rotations,
+            mapping=self.mapping,
+            soles=self.soles,
+        )
 
     def rest_pose(self) -> tuple[Floats, Floats]:
         """World positions [J, 3] and world rotations [J, 4] at rest."""

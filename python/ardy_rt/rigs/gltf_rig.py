@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ardy_rt._core import match_joints
+from ardy_rt._core import find_body
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import editing, quaternions
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
-from ardy_rt.geometry.skeleton import Skeleton, subtree
+from ardy_rt.geometry.skeleton import Skeleton
 from ardy_rt.io.export import Export
 from ardy_rt.io.gltf_accessors import item
 from ardy_rt.io.gltf_animation import add_animation
@@ -23,8 +23,8 @@ from ardy_rt.rigs import stance
 from ardy_rt.rigs.bind_pose import bind_pose, body_pose, lopsidedness
 from ardy_rt.rigs.mapping import SIDES
 from ardy_rt.rigs.retargeting import joints_of
-from ardy_rt.rigs.rigify import rejoined
 from ardy_rt.rigs.skinning import Skin, read_skin
+from ardy_rt.rigs.soles import with_soles
 
 _VRM_LIMBS = {
     "Shoulder": "Shoulder",
@@ -156,42 +156,25 @@ def _rig_in(
     place = {node: index for index, node in enumerate(nodes)}
     names = _distinct_names(tree, nodes)
     mapping = {**{part: names[place[node]] for part, node in declared.items()}, **mapping}
-    joined = rejoined(
-        names, [place.get(tree.parents[node], -1) for node in nodes], lambda j: tree.world(nodes[j])[0]
+    world, _ = tree.matrices(nodes)
+    rows, parents, driven = find_body(
+        names,
+        [place.get(tree.parents[node], -1) for node in nodes],
+        [world[node][:3, 3] for node in nodes],
+        list(mapping.items()),
     )
-    nodes, names, parents = _only(_parents_first(joined), nodes, names, joined)
-    joints = match_joints(names, parents, list(mapping.items()))
-
+    nodes, names = [nodes[row] for row in rows], [names[row] for row in rows]
     # Hair and props only follow, so their scale need not be even.
-    driven = tree.with_ancestors([nodes[joint] for joint in joints.driven()])
-    for node in {tree.parents[node] for node in driven} - {-1}:
+    for node in {tree.parents[node] for node in tree.with_ancestors([nodes[j] for j in driven])} - {-1}:
         tree.even_scale(node)
-    nodes, names, parents = _only(subtree(parents, joints.trunk[0]), nodes, names, parents)
     offsets, rotations = _rest_pose(tree, nodes, parents)
     mapping = {part: name for part, name in mapping.items() if name in names}
     skeleton = Skeleton(names, parents, offsets, rest_rotations=rotations, mapping=mapping)
-    is_left = any_pose and not stance.stands_at_rest(skeleton, joints_of(skeleton))
-    return GltfRig(skeleton if is_left else _upright(skeleton), file, tree, nodes)
-
-
-def _only(
-    kept: list[int], nodes: list[int], names: list[str], parents: list[int]
-) -> tuple[list[int], list[str], list[int]]:
-    """The nodes, names and parents of the `kept` joints, numbered in that order."""
-    row = {joint: index for index, joint in enumerate(kept)}
-    return [nodes[j] for j in kept], [names[j] for j in kept], [row.get(parents[j], -1) for j in kept]
-
-
-def _parents_first(parents: list[int]) -> list[int]:
-    """The joints depth first."""
-    children: dict[int, list[int]] = {}
-    for joint, parent in enumerate(parents):
-        children.setdefault(parent, []).append(joint)
-    order, pending = [], [-1]
-    while pending:
-        order.append(pending.pop())
-        pending += reversed(children.get(order[-1], []))
-    return order[1:]
+    if any_pose and not stance.stands_at_rest(skeleton, joints_of(skeleton)):
+        return GltfRig(skeleton, file, tree, nodes)
+    with suppress(ArdyError):  # without a mesh that can be read, the feet are judged by their joints
+        skeleton = with_soles(GltfRig(skeleton, file, tree, nodes).skin())
+    return GltfRig(_upright(skeleton), file, tree, nodes)
 
 
 def _rest_pose(tree: Nodes, nodes: list[int], parents: list[int]) -> tuple[list[Doubles], list[Doubles]]:

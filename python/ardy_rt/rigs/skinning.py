@@ -52,6 +52,16 @@ class Skin:
         ]
         return np.asarray(self.joints[np.concatenate(heaviest)])
 
+    def weights_of(self, joints: Sequence[int]) -> Floats:
+        """For each vertex, the share of its weight that those joints have."""
+        is_theirs = np.isin(self.joints, joints)
+        return np.concatenate(
+            [
+                np.einsum("vk,vk->v", each.weights, is_theirs[first:][each.bones])
+                for each, first in self._parts()
+            ]
+        )
+
     def ground_nodes(self) -> list[int]:
         """The nodes outside the skeleton that move some vertex."""
         bones = np.concatenate([first + each.bones[each.weights > 0] for each, first in self._parts()])

@@ -16,6 +16,7 @@ from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io.bvh_reader import BvhTake
 from ardy_rt.rigs import stance
 from ardy_rt.rigs.retargeting import joints_of
+from ardy_rt.rigs.soles import mapping_by_tips
 
 # A figure of this size is in metres: in feet, the next unit down, even a child is larger.
 _SIZES_IN_METRES = (0.5, 2.6)
@@ -63,6 +64,8 @@ def place_take(
     try:
         skeleton = _resized(take.skeleton, 1, mapping)
         try:
+            tips = {joint.name: joint.end_site for joint in take.declared if joint.end_site}
+            skeleton = _resized(skeleton, 1, mapping_by_tips(skeleton, tips))
             joints = joints_of(skeleton)
         except ArdyError:
             if humanoid or mapping:
