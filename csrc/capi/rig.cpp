@@ -10,6 +10,7 @@ namespace ardy::capi {
 namespace {
 
 constexpr int kMostRigJoints = 4096;
+constexpr int kMostSolePoints = 1024;
 constexpr float kUnevenScale = 1e-3F;
 
 Humanoid humanoid_of(const Figure& model) {
@@ -49,6 +50,27 @@ std::vector<bool> turning_joints(const Humanoid& body, bool fingers) {
   return turns;
 }
 
+std::vector<SolePoint> sole_of(const Axes& axes, const float* values, int count, const char* name) {
+  if (count < 0 || count > kMostSolePoints)
+    fail("'", name, "' must have from 0 to ", kMostSolePoints, " points, not ", count);
+  std::vector<SolePoint> points;
+  for (; std::ssize(points) < count; values += 5) {
+    const Vec3 place = axes.ours(Vec3(required(values, name))) / axes.units();
+    const auto is_share = [](float share) { return share >= 0 && share <= 1; };
+    if (!place.allFinite() || !is_share(values[3]) || !is_share(values[4]))
+      fail("each point of '", name, "' needs a finite place, and two shares from 0 to 1");
+    points.push_back({place, values[3], values[4]});
+  }
+  return points;
+}
+
+std::optional<Soles> soles_of(const Axes& axes, const ardy_rig_description& given) {
+  if (given.left_sole_points == 0 && given.right_sole_points == 0) return std::nullopt;
+  return Soles{{sole_of(axes, given.left_sole, given.left_sole_points, "left_sole"),
+                sole_of(axes, given.right_sole, given.right_sole_points, "right_sole")},
+               std::nullopt};
+}
+
 void check_description(const ardy_rig_description& given) {
   if (given.joints < 1 || given.joints > kMostRigJoints)
     fail("a rig must have from 1 to ", kMostRigJoints, " joints, not ", given.joints);
@@ -64,8 +86,8 @@ Armature Rig::armature_of(const Axes& axes, const ardy_rig_description& given) {
   check_description(given);
   given_ = parents_first(given);
   joints_.resize(given.joints);
-  std::vector<std::string> names{""};
-  std::set<std::string> taken{""};
+  std::vector<std::string> names{"(origin)"};
+  std::set<std::string> taken(names.begin(), names.end());
   std::vector<int> parents{-1};
   std::vector<Vec3> offsets{Vec3::Zero()};
   std::vector<Vec3> scales{Vec3::Ones()};
@@ -91,14 +113,19 @@ Armature Rig::armature_of(const Axes& axes, const ardy_rig_description& given) {
     if (!is_unit(rest.back())) fail("the rotation of joint '", name, "' is not a unit quaternion");
   }
   try {
-    return Armature({std::move(names), std::move(parents), std::move(offsets)}, std::move(rest), mapping);
+    return Armature({std::move(names), std::move(parents), std::move(offsets)}, std::move(rest), mapping,
+                    soles_of(axes, given));
   } catch (const Error& error) {
+    std::string message = error.what();
+    constexpr std::string_view kPythonsAdvice = "a mapping (--mapping)";
+    if (const size_t at = message.find(kPythonsAdvice); at != std::string::npos)
+      message.replace(at, kPythonsAdvice.size(), "the description's 'roles'");
     // A mirrored limb points the wrong way, so it is refused before its scale is looked at.
     for (const int index : std::span(given_).subspan(1)) {
       if (joints_[index].scale.minCoeff() < 0)
-        fail(error.what(), "; joint '", given.names[given.parents[index]], "' has a mirrored scale");
+        fail(message, "; joint '", given.names[given.parents[index]], "' has a mirrored scale");
     }
-    throw;
+    fail(message);
   }
 }
 

@@ -5,15 +5,17 @@ from ctypes import byref, c_double, c_int64, pointer
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import ardy_rt
 import c_api
 from ardy_rt import JointTarget, Keyframe, Trajectory, Waypoint
 from ardy_rt.models.folder import DEFAULT_MODEL
+from ardy_rt.rigs.retargeting import joints_of as body_of
 from c_api import Character, CrowdOptions, doubles, floats, pose_buffers
 from c_checks import JOINTS
 from c_rigs import GODOT, UNITY, UNREAL, Z_UP_INCHES, assert_same_rotations, description, joints_of, posed
-from sample_rigs import character, write_document
+from sample_rigs import character, read_glb, write_document
 
 HERO = character("unreal", a_pose=True, twists="beside", scale=0.01)
 BLOCKING = CrowdOptions(blocking=1)
@@ -162,6 +164,23 @@ def test_every_place_that_is_given_or_read_is_in_the_engines_world(c, model, sce
     np.testing.assert_allclose(places, arrays["positions"][0], 0, 1e-4 * engine.units)
 
 
+@pytest.mark.parametrize("name", ["kenney.glb", "rigify_names.glb"])
+def test_a_skinned_character_with_its_soles_moves_as_in_python(c, model, scene, shared_data, name):
+    own, rig = scene(UNREAL, None), ardy_rt.Rig.load(path := shared_data / "rigs" / name)
+    joints, skeleton = joints_of(read_glb(path)[0], UNREAL), rig.skeleton
+    for side, leg in zip(("left", "right"), body_of(skeleton).legs, strict=True):
+        points = np.array(skeleton.soles[skeleton.names[leg.ankle]])
+        points[:, :3] = UNREAL.point(
+            Rotation.from_quat(skeleton.rest_pose()[1][leg.ankle]).apply(points[:, :3])
+        )
+        joints[f"{side}_sole"] = points
+    own.rig, own.names = own.make("rig", "rig_create", own.model, description(**joints)), joints["names"]
+    with model.stream("walk", seed=3, realtime=False, rig=rig) as python:
+        stream = own.stream()
+        for _ in range(20):
+            own.assert_follows(stream, python, 0.1)
+
+
 def test_a_rig_says_which_joints_it_drives_and_takes_roles_for_strange_names(c, scene):
     own, strange = (
         scene(UNITY, HERO),
@@ -301,7 +320,8 @@ def test_a_bad_rig_is_named(c, c_model):
         (changed("scales", (1, 1.1, 1)), "'thigh_l' has an uneven or mirrored scale"),
         (changed("scales", (-1, 1, 1)), "'thigh_l' has a mirrored scale"),
         (description(**good, roles={"head": "Tail"}), "'Tail' is not one of"),
-        (description(["a", "b"], [-1, 0], translations=np.eye(3)[:2]), "LeftArm"),
+        (description(["a", "b"], [-1, 0], translations=np.eye(3)[:2]), "LeftArm.*'roles'"),
+        (description(**good, left_sole=[(0, 0, 0, 2, 0)]), "'left_sole' needs .* shares from 0 to 1"),
         (description(good["names"], good["parents"]), "'translations' must not be NULL"),
         (c_api.RigDescription(joints=4097), "from 1 to 4096 joints"),
     ]:

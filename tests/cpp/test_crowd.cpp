@@ -81,8 +81,12 @@ TEST_CASE("playing and reading through the C API allocate nothing") {
   info.size = sizeof info;
   REQUIRE(ardy_model_describe(model, &info) == ARDY_OK);
   const int joints = info.joints;
-  const ardy_rig_description own{
-      sizeof own, joints, info.joint_names, info.parents, info.offsets, nullptr, nullptr, nullptr, 0};
+  ardy_rig_description own{};
+  own.size = sizeof own;
+  own.joints = joints;
+  own.names = info.joint_names;
+  own.parents = info.parents;
+  own.translations = info.offsets;
   ardy_rig* rig = nullptr;
   SUBCASE("on the model's skeleton") {}
   SUBCASE("on a rig") { REQUIRE(ardy_rig_create(model, &own, &rig) == ARDY_OK); }

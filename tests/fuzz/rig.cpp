@@ -1,5 +1,5 @@
-// The input is a list of joints, as JSON. A rig that is accepted is played, and given its own pose to take.
-// The model is the folder that holds ARDY_FUZZ_FILE.
+// The input is a rig's joints and a sole, as JSON. A rig that is accepted is played, and given its own pose
+// to take. The model is the folder that holds ARDY_FUZZ_FILE.
 #include <array>
 #include <nlohmann/json.hpp>
 #include <vector>
@@ -62,16 +62,18 @@ void play(const ardy_rig* rig, Joints& joints) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) try {
   const auto listed = nlohmann::json::parse(data, data + size);
-  Joints joints(listed);
-  const ardy_rig_description description{sizeof description,
-                                         static_cast<std::int32_t>(joints.names.size()),
-                                         joints.names.data(),
-                                         joints.parents.data(),
-                                         reinterpret_cast<float*>(joints.translations.data()),
-                                         reinterpret_cast<float*>(joints.rotations.data()),
-                                         reinterpret_cast<float*>(joints.scales.data()),
-                                         joints.roles.data(),
-                                         0};
+  Joints joints(listed.at("joints"));
+  const auto sole = listed.at("sole").get<std::vector<std::array<float, 5>>>();
+  auto description = sized<ardy_rig_description>();
+  description.joints = static_cast<std::int32_t>(joints.names.size());
+  description.names = joints.names.data();
+  description.parents = joints.parents.data();
+  description.translations = reinterpret_cast<float*>(joints.translations.data());
+  description.rotations = reinterpret_cast<float*>(joints.rotations.data());
+  description.scales = reinterpret_cast<float*>(joints.scales.data());
+  description.roles = joints.roles.data();
+  description.left_sole = description.right_sole = reinterpret_cast<const float*>(sole.data());
+  description.left_sole_points = description.right_sole_points = static_cast<std::int32_t>(sole.size());
   ardy_rig* rig = nullptr;
   if (succeeded(ardy_rig_create(model(), &description, &rig))) play(rig, joints);
   ardy_rig_destroy(rig);

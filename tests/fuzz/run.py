@@ -63,7 +63,8 @@ def write_joints(path):
     arrays = joints_of(character("unreal", a_pose=True, twists="beside", scale=0.01), UNREAL, shuffle=True)
     rows = zip(*(np.asarray(values).tolist() for values in arrays.values()), strict=True)
     keys = [key.removesuffix("s") for key in arrays]
-    path.write_text(json.dumps([dict(zip(keys, row, strict=True), role=None) for row in rows]))
+    joints = [dict(zip(keys, row, strict=True), role=None) for row in rows]
+    path.write_text(json.dumps({"joints": joints, "sole": [[-5, 0, -11, 0, 0], [24, 0, -11, 1, 0]]}))
 
 
 def write_seeds(folder):

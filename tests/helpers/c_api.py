@@ -79,6 +79,8 @@ RigDescription = _struct(
     **dict.fromkeys(["translations", "rotations", "scales"], POINTER(c_float)),
     roles=POINTER(c_char_p),
     no_fingers=c_int32,
+    **dict.fromkeys(["left_sole", "right_sole"], POINTER(c_float)),
+    **dict.fromkeys(["left_sole_points", "right_sole_points"], c_int32),
 )
 RigInfo = _struct(joints=c_int32, hips=c_int32, stride=c_float, driven=POINTER(ctypes.c_uint8))
 Detail = _struct(

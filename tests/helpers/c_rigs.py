@@ -66,6 +66,7 @@ def description(names, parents, roles=None, **arrays):
         names=texts(*names),
         parents=(c_int32 * len(parents))(*parents),
         roles=roles and texts(*map(roles.get, names)),
+        **{f"{name}_points": len(values) for name, values in arrays.items() if name.endswith("_sole")},
         **{name: floats(*np.ravel(values)) for name, values in arrays.items()},
     )
 

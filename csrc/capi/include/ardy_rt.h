@@ -159,6 +159,13 @@ typedef struct ardy_rig_description {
    * and docs/rigs.md lists the parts. */
   const char* const* roles;
   int32_t no_fingers; /* leaves them at rest */
+  /* Points on the skin of each foot, such as its heel, ball and tip, which are then kept out of the floor.
+   * Each has 5 values: its place from the ankle, in the character's axes at rest, and the shares by which it
+   * is skinned to the toes and to the shin. Default: the feet are judged by their joints. */
+  const float* left_sole;  /* [left_sole_points, 5] */
+  const float* right_sole; /* [right_sole_points, 5] */
+  int32_t left_sole_points;
+  int32_t right_sole_points;
 } ardy_rig_description;
 
 /* It never changes, so any number of threads and of this model's characters may share it. */

@@ -93,6 +93,10 @@ namespace Ardy
             public float* scales;
             public byte** roles;
             public int no_fingers;
+            public float* left_sole;
+            public float* right_sole;
+            public int left_sole_points;
+            public int right_sole_points;
         }
 
         [StructLayout(LayoutKind.Sequential)]

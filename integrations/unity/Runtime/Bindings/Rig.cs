@@ -13,6 +13,8 @@ namespace Ardy
         /// <summary>For each joint, a part of the body such as "LeftForeArm", or null to recognise it.</summary>
         public string[] Roles;
         public bool Fingers = true;
+        /// <summary>Five values for each point on a foot's skin, or null to judge the feet by their joints.</summary>
+        public float[] LeftSole, RightSole;
     }
 
     /// <summary>Your own character. Make one for each kind, and share it.</summary>
@@ -26,6 +28,7 @@ namespace Ardy
         public Rig(Model model, RigDescription description)
         {
             int joints = description.Names.Length;
+            int left = (description.LeftSole?.Length ?? 0) / 5, right = (description.RightSole?.Length ?? 0) / 5;
             using (var pins = new Pins())
             {
                 var given = new ardy_rig_description
@@ -39,6 +42,10 @@ namespace Ardy
                     scales = (float*)pins.Of(description.Scales, 3 * joints, nameof(description.Scales)),
                     roles = pins.Texts(description.Roles, joints, nameof(description.Roles)),
                     no_fingers = description.Fingers ? 0 : 1,
+                    left_sole = (float*)pins.Of(description.LeftSole, 5 * left, nameof(description.LeftSole)),
+                    right_sole = (float*)pins.Of(description.RightSole, 5 * right, nameof(description.RightSole)),
+                    left_sole_points = left,
+                    right_sole_points = right,
                 };
                 fixed (IntPtr* made = &handle) Check(ardy_rig_create(model, &given, made));
             }
