@@ -19,6 +19,22 @@ def test_joints_in_any_order_make_a_rig_that_can_be_saved(model, tmp_path):
         np.testing.assert_allclose(played[name][:-1], 2 * clip.positions[:, own.index(name)], atol=0.03)
 
 
+def test_a_mesh_moves_with_the_joints_that_it_is_weighted_to(model):
+    own, names = model.skeleton, ["Head", "LeftFoot", "RightHand"]
+    joints = [own.index(name) for name in names]
+    points, weights = own.rest_pose()[0][joints], 3 * np.eye(len(own))[joints]
+    rig = Rig.from_joints(own.names, own.parents, own.offsets, mesh=(points, [[0, 1, 2]], weights))
+    motion = model.generate("walk", 1, seed=0, rig=rig)
+    wanted = motion.positions[-1, [rig.skeleton.index(name) for name in names]]
+    np.testing.assert_allclose(rig.contents.skin().at(motion, -1), wanted, atol=1e-4)
+    for mesh, message in (
+        ((points, [[0, 1, 3]], weights), "3 points"),
+        ((points, [[0, 1, 2]], 0 * weights), "weight"),
+    ):
+        with pytest.raises(ArdyError, match=message):
+            Rig.from_joints(own.names, own.parents, own.offsets, mesh=mesh)
+
+
 @pytest.mark.parametrize(
     ("names", "parents", "message"),
     [

@@ -1,4 +1,4 @@
-"""A glTF file that holds nothing but joints."""
+"""A glTF file of the joints, and the mesh, that a program holds in memory."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from ardy_rt.checks import numbers
 from ardy_rt.errors import ArdyError
 from ardy_rt.geometry import quaternions
 from ardy_rt.io.gltf_file import SIGNATURE, GltfFile, Json
+from ardy_rt.io.gltf_nodes import Nodes
 
 
 def file_of_joints(
@@ -39,3 +40,29 @@ def file_of_joints(
         "skins": [{"joints": list(range(count))}],
     }
     return GltfFile(document, bytearray())
+
+
+def add_mesh(gltf: GltfFile, points: ArrayLike, triangles: ArrayLike, weights: ArrayLike) -> None:
+    """Skins a mesh to the joints of a `file_of_joints`, each point to its four heaviest."""
+    (skin,) = gltf.document["skins"]
+    gltf.append("buffers", {})
+    places = numbers("the mesh's points", points, None, 3)
+    corners = numbers("the mesh's triangles", triangles, None, 3).ravel()
+    shares = numbers("the mesh's weights", weights, len(places), len(skin["joints"]))
+    if len(corners) == 0 or not np.isin(corners, range(len(places))).all():
+        raise ArdyError(f"the mesh needs triangles, whose corners are among its {len(places)} points")
+    if shares.min() < 0 or not shares.any(axis=1).all():
+        raise ArdyError("each of the mesh's points needs some weight, and none may be negative")
+    shares = np.pad(shares, ((0, 0), (0, 3)))  # in case there are fewer than four joints
+    bones = np.argsort(-shares, axis=1)[:, :4]
+    shares = np.take_along_axis(shares, bones, axis=1)
+    attributes = {
+        "POSITION": gltf.add_accessor(places, bounds=True),
+        "JOINTS_0": gltf.add_accessor(bones * (shares > 0), "<u2"),
+        "WEIGHTS_0": gltf.add_accessor(shares / shares.sum(axis=1, keepdims=True)),
+    }
+    world, _ = Nodes(gltf.document).matrices(skin["joints"])
+    skin["inverseBindMatrices"] = gltf.add_accessor([np.linalg.inv(world[node]).T for node in skin["joints"]])
+    primitive = {"attributes": attributes, "indices": gltf.add_accessor(corners, "<u4")}
+    mesh = gltf.append("meshes", {"primitives": [primitive]})
+    gltf.document["scenes"][0]["nodes"].append(gltf.append("nodes", {"mesh": mesh, "skin": 0}))

@@ -72,16 +72,20 @@ class Rig:
         offsets: ArrayLike,
         *,
         rest_rotations: ArrayLike | None = None,
+        mesh: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
         mapping: Mapping[str, str] | StrPath | None = None,
         fingers: bool = True,
     ) -> "Rig":
         """The rig that a glTF file of these joints would give. Its `path` is empty.
 
         The joints may be in any order, and `parents` [J] is -1 for those at the top. `offsets` [J, 3], in metres,
-        and `rest_rotations` [J, 4] are the rest pose, in the parent's axes. The other keywords are as in `load`.
+        and `rest_rotations` [J, 4] are the rest pose, in the parent's axes. `mesh` is the skin at rest, or just the
+        feet's: points [V, 3] in the world, triangles [F, 3] and weights [V, J]. The other keywords are as in `load`.
         """
-        from ardy_rt.io.gltf_joints import file_of_joints
+        from ardy_rt.io.gltf_joints import add_mesh, file_of_joints
         from ardy_rt.rigs.gltf_rig import find_gltf_rig
 
         file = file_of_joints(names, parents, offsets, rest_rotations)
+        if mesh is not None:
+            add_mesh(file, *mesh)
         return Rig(Path(), find_gltf_rig(file, as_mapping(mapping)), bool(fingers))
