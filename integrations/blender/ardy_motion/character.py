@@ -11,8 +11,11 @@ from numpy.typing import ArrayLike
 import ardy_rt
 
 from . import rigify
+from .skin import lower_skin, rest_meshes
 
-_NEAR_FLOOR = 0.1  # of the body's height
+# Shares of the body's height.
+_NEAR_FLOOR = 0.1
+_FEET = 0.25
 
 
 def xyzw(rotation: Quaternion) -> tuple[float, float, float, float]:
@@ -40,8 +43,9 @@ class Character:
         self.armature = armature
         bones = _body_bones(armature)
         upright = _upright(armature) @ Matrix.Scale(metres, 4)
-        self.to_rig = Matrix.Translation((0, -_floor(armature, bones, upright), 0)) @ upright
-        self.rig = self._rig_of(bones)
+        floor, stature = _floor(armature, bones, upright)
+        self.to_rig = Matrix.Translation((0, -floor, 0)) @ upright
+        self.rig = self._rig_of(bones, stature)
 
         skeleton = self.rig.skeleton
         self.height = float(skeleton.offsets[0, 1])
@@ -54,7 +58,7 @@ class Character:
         position, rotation, _ = (self.to_rig @ matrix).decompose()
         return Matrix.LocRotScale(position, rotation, None)
 
-    def _rig_of(self, bones: list[bpy.types.Bone]) -> ardy_rt.Rig:
+    def _rig_of(self, bones: list[bpy.types.Bone], stature: float) -> ardy_rt.Rig:
         rows = {bone.name: row for row, bone in enumerate(bones)}
         parents = [
             next((rows[b.name] for b in bone.parent_recursive if b.name in rows), -1) for bone in bones
@@ -70,6 +74,7 @@ class Character:
                 parents,
                 [each.translation[:] for each in local],
                 rest_rotations=[xyzw(each.to_quaternion()) for each in local],
+                mesh=lower_skin(self.armature, self.to_rig, rows, _FEET * stature),
                 mapping=bpy.path.abspath(mapping) if mapping else None,
             )
         except ardy_rt.ArdyError as error:
@@ -115,14 +120,9 @@ def _upright(armature: bpy.types.Object) -> Matrix:
     return Matrix([left, up, np.cross(left, up)]).to_4x4()
 
 
-def _floor(armature: bpy.types.Object, bones: list[bpy.types.Bone], upright: Matrix) -> float:
-    """The height of the object's origin if the feet are near it, and otherwise that of the body's lowest point."""
+def _floor(armature: bpy.types.Object, bones: list[bpy.types.Bone], upright: Matrix) -> tuple[float, float]:
+    """Its height, and the body's above it. It is at the object's origin if the feet are near, and else under them."""
     heights = [(upright @ bone.head_local).y for bone in bones]
-    for mesh in bpy.data.objects:
-        if mesh.type == "MESH" and mesh.find_armature() == armature:
-            points = np.empty((len(mesh.data.vertices), 3), np.float32)
-            mesh.data.vertices.foreach_get("co", points.ravel())
-            *up, offset = (upright @ armature.matrix_world.inverted() @ mesh.matrix_world).row[1]
-            heights.append((points @ up + offset).min(initial=math.inf))
-    lowest, highest = min(heights, default=0), max(heights, default=0)
-    return 0.0 if abs(lowest) < _NEAR_FLOOR * (highest - lowest) else float(lowest)
+    heights += [points[:, 1].min() for _, points in rest_meshes(armature, upright) if len(points)]
+    lowest, highest = float(min(heights, default=0)), float(max(heights, default=0))
+    return 0 if abs(lowest) < _NEAR_FLOOR * (highest - lowest) else lowest, highest - lowest
