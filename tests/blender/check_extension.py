@@ -21,9 +21,8 @@ import bpy  # noqa: E402
 from scenes import frames_of, generate, heads, imported, key_pose, meshes_of, polyline, skin  # noqa: E402
 
 DATA = Path(os.environ["ARDY_TEST_DATA"])
-CASES = ["cryptovoxels.vrm", "quaternius_worker.glb", "sintel.glb", "smpl_names.glb", "spare_armature.glb"]
-CHARACTERS = [DATA / "rigs" / name for name in ("rigify_names.glb", "unreal_names.glb")]
-CHARACTERS += [DATA / "cases" / name for name in CASES]
+CHARACTERS = sorted({*DATA.glob("rigs/*.glb"), *DATA.glob("cases/*.glb"), DATA / "cases/cryptovoxels.vrm"})
+CHARACTERS.remove(DATA / "cases/ruby_bip001_nodes.glb")  # which has no mesh
 BODY = ["Hips", "Head", "LeftHand", "RightHand", "LeftFoot", "RightFoot"]
 
 
