@@ -81,7 +81,7 @@ def test_a_character_walks_along_a_path_on_the_floor(path):
     lowest = soles[..., 2].min(axis=1) - floor / height
     slide = np.linalg.norm(np.diff(soles[..., :2], axis=0), axis=-1).min(axis=1) * 24
     trunk = np.median(posed[:, np.abs((rest[:, 2] - floor) / height - 0.5) < 0.1, :2], axis=1)
-    assert -0.03 < lowest.min() <= lowest.max() < 0.03
+    assert -0.02 < lowest.min() <= lowest.max() < 0.02
     assert np.median(slide) < 0.02
     np.testing.assert_allclose(trunk[[0, -1]], np.array([start, end]) / height, atol=0.1)
     assert np.linalg.norm(posed[..., :2] - trunk[:, None], axis=-1).max() < 0.6  # nothing is left behind
