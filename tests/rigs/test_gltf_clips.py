@@ -237,7 +237,12 @@ def test_a_damaged_animation_is_one_error_or_a_motion(tmp_path):
 
 @pytest.mark.parametrize(
     ("file", "animation"),
-    [("rigs/rigify_names.glb", None), ("cases/godot_platformer_player.glb", "walk")],
+    [
+        ("rigs/rigify_names.glb", None),
+        ("cases/godot_platformer_player.glb", "walk"),
+        ("cases/quaternius_knight.glb", "walking"),
+        ("cases/cesiumman.glb", None),
+    ],
 )
 def test_real_clips_stand_on_the_floor(shared_data, file, animation):
     positions = Motion.load(shared_data / file, animation=animation).retarget(HUMANOID).positions
