@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import ardy_rt
-from ardy_rt import Motion, Rig
+from ardy_rt import Motion, Rig, Skeleton
 from ardy_train.humanoid import HUMANOID
 
 TOLERANCE_METRES = 1e-3
@@ -30,6 +30,15 @@ def save(motion, stem, extension):
     return f"{stem}.{extension}"
 
 
+def barefoot(motion):
+    """Without the soles that a mesh shows, which retargeting would use."""
+    own = motion.skeleton
+    bones = Skeleton(
+        own.names, own.parents, own.offsets, rest_rotations=own.rest_rotations, mapping=own.mapping
+    )
+    return Motion(bones, motion.fps, motion.root_positions, motion.rotations, motion.contacts)
+
+
 def write(motion, stem):
     """As FBX, with where the vertices should be in the last frame."""
     if motion.rig:
@@ -44,13 +53,12 @@ def main(folder, blender):
     folder.mkdir(parents=True, exist_ok=True)
     model = ardy_rt.load(backend="cpu", threads=1)
     roll = model.generate([(0, "run"), (1.5, "roll"), (3, "walk")], 5, seed=1, heading=1).trim(0.9, 4.9)
+    mannequin = Rig.load(save(roll, folder / "figure", "glb"))
     roll.text = "roll"
-    rigs = (
-        sorted(Path(os.environ["ARDY_TEST_DATA"]).glob("rigs/*.glb"))
-        if "ARDY_TEST_DATA" in os.environ
-        else []
-    )
-    motions = {"mannequin": roll} | {path.stem: roll.resampled(30).retarget(Rig.load(path)) for path in rigs}
+    motions = {"mannequin": roll.retarget(mannequin)}
+    if data := os.environ.get("ARDY_TEST_DATA"):
+        for path in sorted(Path(data).glob("rigs/*.glb")):
+            motions[path.stem] = roll.resampled(30).retarget(Rig.load(path))
     in_blender("export_fbx.py", [save(motion, folder / name, "glb") for name, motion in motions.items()])
 
     written, has_failed = [], False
@@ -62,7 +70,10 @@ def main(folder, blender):
             assert (read.fps, len(read)) == (motion.fps, len(motion)), read
             joints = [read.skeleton.index(joint) for joint in motion.skeleton.names]
             error = np.linalg.norm(read.positions[:, joints] - motion.positions, axis=-1).max()
-            ours, theirs = (each.retarget(HUMANOID).positions for each in (motion, read))
+            ours, theirs = (
+                each.retarget(HUMANOID).positions
+                for each in (motion if style in SKINNED else barefoot(motion), read)
+            )
             off = np.linalg.norm(ours - theirs, axis=-1).mean()
             if style in SKINNED:
                 rig = Rig.load(path)

@@ -73,6 +73,11 @@ def test_a_saved_clip_comes_back(tmp_path, walk, name):
     np.testing.assert_allclose(read.pose_at(1).positions, motion.positions[20], atol=1e-4)
 
 
+def test_a_clips_mesh_shows_its_soles(tmp_path, walk, shared_data):
+    (motion := walk.retarget(Rig.load(shared_data / "rigs/kenney.glb"))).save(tmp_path / "clip.glb")
+    assert distance(Motion.load(tmp_path / "clip.glb"), motion) < 1e-3
+
+
 def test_a_vrma_comes_back_with_its_events(tmp_path, model):
     (punch := model.generate("punch", once=True, seed=0)).save(tmp_path / "punch.vrma")
     read = Motion.load(tmp_path / "punch.vrma")

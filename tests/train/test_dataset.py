@@ -297,7 +297,8 @@ def test_other_formats_are_read_where_a_row_names_them(studio, tmp_path, packed)
     expected = read_dataset(studio)
     walk, kick = (Motion.load(studio / name) for name in ("walk.bvh", "moves/Kick.bvh"))
     walk.save(studio / "walk.glb", name="Stroll")
-    kick.retarget(Rig.load(studio / "walk.glb")).save(studio / "both.glb", name="Kick")
+    kick.rig = Rig.load(studio / "walk.glb")  # It has the same bones.
+    kick.save(studio / "both.glb", name="Kick")
     walk.save(studio / "step.npz")
     (studio / "character.fbx").write_text("never read")
     assert read_dataset(studio).checksum == expected.checksum

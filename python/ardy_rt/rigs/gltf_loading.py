@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles, inverse, multiply, rotate
 from ardy_rt.geometry.skeleton import Floats, Skeleton
 from ardy_rt.io import marks
-from ardy_rt.io.gltf_file import SIGNATURE, GltfFile
+from ardy_rt.io.gltf_file import SIGNATURE, GltfFile, Json
 from ardy_rt.io.gltf_nodes import Nodes
 from ardy_rt.io.gltf_playback import Animation, read_animation, rotations_of
 from ardy_rt.rigs import stance
@@ -60,17 +61,17 @@ def read(file: GltfFile, wanted: str | None, mapping: Mapping[str, str]) -> Fram
 
 
 def _moved_armature(file: GltfFile, tree: Nodes, animation: Animation) -> GltfFile:
-    """The file without meshes, and with only the skins that the animation moves."""
-    moved, nodes = {node for node, _ in animation.channels}, file.document["nodes"]
-    skins = {
-        index: skin
-        for index, skin in enumerate(file.document.get("skins", []))
-        if moved & {*tree.indices("a skin's joints", skin.get("joints"))}
-    }
-    worn = [skin for index, skin in skins.items() if any(node.get("skin") == index for node in nodes)]
-    bare = [{key: node[key] for key in node.keys() - {"mesh", "skin"}} for node in nodes]
-    changes = {"nodes": bare, "meshes": [], "skins": worn or list(skins.values())}
-    return GltfFile(file.document | changes, file.binary)
+    """The file with no joints in the skins that the animation leaves alone, such as another character's."""
+    moved = {node for node, _ in animation.channels}
+    skins: list[Json] = [
+        skin
+        if moved & {*tree.with_ancestors(tree.indices("a skin's joints", skin.get("joints")))}
+        else {"joints": []}
+        for skin in file.document.get("skins", [])
+    ]
+    # The mannequin only shows a motion, which was not made for its soles.
+    meshes = [] if SIGNATURE.items() <= file.document["asset"].items() else file.document.get("meshes", [])
+    return GltfFile(file.document | {"skins": skins, "meshes": meshes}, file.binary)
 
 
 def _has_rest_pose(rig: GltfRig) -> bool:
@@ -107,12 +108,10 @@ def _as_keyed(skeleton: Skeleton, positions: Doubles, turns: Doubles) -> Skeleto
     parents = skeleton.parents[1:]
     bones = rotate(inverse(turns[:, parents]), positions[:, 1:] - positions[:, parents])
     offsets = np.vstack([skeleton.offsets[:1], np.median(bones, axis=0)])
-    keyed = Skeleton(
-        skeleton.names,
-        skeleton.parents,
-        offsets,
-        rest_rotations=skeleton.rest_rotations,
-        mapping=skeleton.mapping,
+    joints, rest = joints_of(skeleton), skeleton.rest_rotations
+    keyed = partial(Skeleton, skeleton.names, skeleton.parents, rest_rotations=rest, mapping=skeleton.mapping)
+    size = stance.leg_length(keyed(offsets), joints) / stance.leg_length(skeleton, joints)
+    offsets[0] *= size
+    return keyed(
+        offsets, soles={ankle: each * (size, size, size, 1, 1) for ankle, each in skeleton.soles.items()}
     )
-    before, after = (stance.leg_length(each, joints_of(skeleton)) for each in (skeleton, keyed))
-    return keyed.with_rest(skeleton.offsets[0] * (after / before), skeleton.rest_rotations)

@@ -31,7 +31,7 @@ def read_character(content: bytes) -> GltfFile:
 
 
 def read_animations(content: bytes) -> GltfFile:
-    """Its nodes, skins and animations, in metres with Y up."""
+    """The same, with its animations and without its textures."""
     return _read("animations", content)
 
 

@@ -16,7 +16,7 @@ _DENSE_RATE = 19.5  # keys a second that count as one in every frame, whatever r
 
 
 def to_gltf(content: bytes, animations: bool) -> GltfFile:
-    """With its `animations`, or else with its meshes."""
+    """With its `animations`, or else with its textures. A clip needs its meshes too, which show its soles."""
     scene = ufbx.load_memory(
         content,
         file_format=ufbx.FileFormat.FBX,
@@ -43,8 +43,7 @@ def to_gltf(content: bytes, animations: bool) -> GltfFile:
             skin = next((skin for skin in held(node.mesh.skin_deformers) if len(skin.clusters)), None)
             if skin:
                 described["skin"] = add_skin(gltf, skin)
-            if not animations:
-                described["mesh"] = add_mesh(gltf, node, skin, materials)
+            described["mesh"] = add_mesh(gltf, node, skin, materials)
     still: dict[int, list[float]] = {}
     if "skins" not in gltf.document and (bones := [node for node in nodes if node.bone]):
         still = _add_bare_skin(gltf, bones)
