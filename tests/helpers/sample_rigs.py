@@ -234,3 +234,12 @@ def slide_ratio(source, target):
         slowest = np.linalg.norm(np.diff(feet[..., ::2], axis=0), axis=-1).min(axis=1).mean() * motion.fps
         speeds.append(slowest / (np.linalg.norm(bones, axis=-1).sum() / 2) + 1e-3)
     return speeds[1] / speeds[0]
+
+
+def sole_heights(rig, frames):
+    """The lowest vertex near the feet, for each of the hips' positions and the rotations that go with it."""
+    skin, skeleton = rig.contents.skin(), rig.skeleton
+    knees = [leg.knee for leg in joints_of(skeleton).legs]
+    feet = skin.weights_of([joint for knee in knees for joint in skeleton.below(knee)]) > 0.5
+    feet &= skin.at_rest()[:, 1] < 0.3 * skeleton.rest_pose()[0][knees[0], 1]
+    return np.array([skin.vertices(root, rotations)[feet, 1].min() for root, rotations in frames])

@@ -8,6 +8,7 @@ from ardy_rt.io.gltf_joints import file_of_joints
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_train.humanoid import HUMANOID
 from sample_meshes import dressed
+from sample_rigs import sole_heights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*slides by")
 
@@ -31,15 +32,6 @@ def long_footed(request, tmp_path_factory):
         names = [name.replace("ToeBase", "Shoe") for name in names]
     document = file_of_joints(names, parents, offsets, None).document
     return Rig.load(dressed(tmp_path_factory.mktemp("rig") / "hero.glb", document))
-
-
-def sole_heights(rig, frames):
-    """The lowest vertex near the feet, for each of the hips' positions and the rotations that go with it."""
-    skin, skeleton = rig.contents.skin(), rig.skeleton
-    knees = [leg.knee for leg in joints_of(skeleton).legs]
-    feet = skin.weights_of([joint for knee in knees for joint in skeleton.below(knee)]) > 0.5
-    feet &= skin.at_rest()[:, 1] < 0.3 * skeleton.rest_pose()[0][knees[0], 1]
-    return np.array([skin.vertices(root, rotations)[feet, 1].min() for root, rotations in frames])
 
 
 def assert_on_the_floor(clips, rig):

@@ -18,7 +18,7 @@ _HIGHEST, _FURTHEST = 0.25, 3
 
 
 def with_soles(skin: Skin) -> Skeleton:
-    """The skin's skeleton with its `soles`, unless a foot has no vertices."""
+    """The skin's skeleton with its `soles`, unless a foot has none."""
     skeleton, vertices = skin.skeleton, skin.at_rest()
     places, turns = skeleton.rest_pose()
     soles = {}
@@ -26,9 +26,14 @@ def with_soles(skin: Skin) -> Skeleton:
         on_leg, on_foot = (skin.weights_of(skeleton.below(joint)) for joint in (leg.knee, leg.ankle))
         on_toes = skin.weights_of(skeleton.below(leg.toe) if leg.toe else [])
         points, shin = vertices - places[leg.ankle], places[leg.knee] - places[leg.ankle]
-        is_low = points @ shin < _HIGHEST * (shin @ shin)
-        kept = (on_leg >= 0.5) & is_low & (np.linalg.norm(points, axis=1) < _FURTHEST * np.linalg.norm(shin))
-        if not kept.any():
+        heights = points @ shin / (shin @ shin)
+        kept = (
+            (on_leg >= 0.5)
+            & (heights < _HIGHEST)
+            & (np.linalg.norm(points, axis=1) < _FURTHEST * np.linalg.norm(shin))
+        )
+        # A leg that ends above its ankle, as under a robe, has no sole to stand on.
+        if not (heights[kept] < _HIGHEST / 4).any():
             return skeleton
         points = rotate(inverse(turns[leg.ankle]), points[kept])
         shares = (np.column_stack([on_toes, on_leg - on_foot])[kept] / on_leg[kept, None]).clip(0, 1)
