@@ -66,9 +66,8 @@ std::vector<SolePoint> sole_of(const Axes& axes, const float* values, int count,
 
 std::optional<Soles> soles_of(const Axes& axes, const ardy_rig_description& given) {
   if (given.left_sole_points == 0 && given.right_sole_points == 0) return std::nullopt;
-  return Soles{{sole_of(axes, given.left_sole, given.left_sole_points, "left_sole"),
-                sole_of(axes, given.right_sole, given.right_sole_points, "right_sole")},
-               std::nullopt};
+  return Soles{sole_of(axes, given.left_sole, given.left_sole_points, "left_sole"),
+               sole_of(axes, given.right_sole, given.right_sole_points, "right_sole")};
 }
 
 void check_description(const ardy_rig_description& given) {

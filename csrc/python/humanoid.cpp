@@ -26,7 +26,7 @@ struct Described {
     if (skins.size() != 2) return std::nullopt;
     const Poser at_rest(skeleton, rest);
     Soles measured;
-    auto foot = measured.feet.begin();
+    auto* foot = measured.data();
     for (const auto& [ankle, points] : skins) {
       require_shape(points, "a sole", {kAnySize, 5});
       for (const SolePoint& point : items<SolePoint>(points))
@@ -40,7 +40,7 @@ struct Described {
   [[nodiscard]] Humanoid humanoid() const {
     Humanoid body(skeleton, rest, mapping, soles());
     if (body.soles && skeleton.names()[body.joints.legs[0].ankle] != skins.begin()->first)
-      std::swap(body.soles->feet[0], body.soles->feet[1]);
+      std::swap(body.soles->front(), body.soles->back());
     return body;
   }
 

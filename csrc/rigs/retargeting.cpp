@@ -30,7 +30,7 @@ void add_skin(const Humanoid& body, const Soles& measured, int side, Sole& sole)
   const Poser rest(body.skeleton, body.rest);
   const Poser stance(body.skeleton, body.stance);
   float lowest = HUGE_VALF;
-  for (const SolePoint& point : measured.feet[side]) {
+  for (const SolePoint& point : measured[side]) {
     const auto along_with = [&](int joint) -> Vec3 {
       return stance.world()[joint] * (rest.world()[joint].conjugate() * point.place);
     };
@@ -40,12 +40,6 @@ void add_skin(const Humanoid& body, const Soles& measured, int side, Sole& sole)
     lowest = std::min(lowest, place.y());
   }
   sole.height = -lowest;
-  if (measured.floor) {
-    sole.height = body.skeleton.offset(0).y() + rest.places()[leg.ankle].y() - *measured.floor;
-    if (!(std::abs(sole.height) < leg_length(rest.places(), body.joints)))
-      fail("the floor must be near the soles");
-    for (SolePoint& point : sole.skin) point.place.y() -= lowest + sole.height;
-  }
 }
 
 std::array<Sole, 2> soles_of(const Humanoid& body) {
@@ -58,7 +52,7 @@ std::array<Sole, 2> soles_of(const Humanoid& body) {
   }
   soles[0].height = soles[1].height = likely_height(body, soles[0]);
   for (int side = 0; body.soles && side < 2; ++side) {
-    if (!body.soles->feet[side].empty()) add_skin(body, *body.soles, side, soles[side]);
+    if (!(*body.soles)[side].empty()) add_skin(body, *body.soles, side, soles[side]);
   }
   return soles;
 }
@@ -135,7 +129,7 @@ Joints joints_of(const Skeleton& skeleton, std::span<const Quat> rest, const Map
   if (!(length > 1e-6F && length < 1e9F)) fail("the legs have no usable length");
   std::vector<Vec3> skin;
   for (int side = 0; soles && side < 2; ++side) {
-    for (const SolePoint& point : soles->feet[side]) {
+    for (const SolePoint& point : (*soles)[side]) {
       if (!(point.place.norm() < 4 * length && point.toe_share >= 0 && point.shin_share >= 0 &&
             point.toe_share + point.shin_share < 1.001F))
         fail("a point of a sole must be near its ankle, and its shares must be from 0 to 1");

@@ -6,11 +6,9 @@
 
 namespace ardy {
 
-// A character's feet, as measured on its mesh. Pairs are left, right.
-struct Soles {
-  std::array<std::vector<SolePoint>, 2> feet;  // at rest, in the rest pose's world axes
-  std::optional<float> floor;  // its height in the rest pose, unless it is at each foot's lowest point
-};
+// Points on the skin of the left foot and of the right, at rest and in the rest pose's world axes.
+// The floor is at each foot's lowest point.
+using Soles = std::array<std::vector<SolePoint>, 2>;
 
 // A skeleton whose parts of the body are known, and which has been stood in a T-pose.
 struct Humanoid {
