@@ -25,7 +25,7 @@ JointTree regrown(const JointTree& tree, const std::vector<int>& parents, int to
     grown.places.push_back(tree.places[joint]);
     grown_rows.push_back(rows[joint]);
   }
-  rows = grown_rows;
+  rows = std::move(grown_rows);
   return grown;
 }
 

@@ -50,7 +50,8 @@ std::string in_english(std::string_view name) {
   for (size_t at = 0; at < name.size(); ++at) {
     const bool is_wide =
         at + 2 < name.size() && name[at] == '\xEF' && (name[at + 1] == '\xBC' || name[at + 1] == '\xBD');
-    narrow += is_wide ? static_cast<char>((name[at + 1] == '\xBC' ? 0x20 : 0x60) + (name[at + 2] & 0x3F))
+    narrow += is_wide ? static_cast<char>((name[at + 1] == '\xBC' ? 0x20 : 0x60) +
+                                          static_cast<unsigned char>(name[at + 2]) % 64)
                       : name[at];
     if (is_wide) at += 2;
   }

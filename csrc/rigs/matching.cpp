@@ -262,7 +262,7 @@ class Search {
         }
       }
     }
-    found_ = parts;
+    found_ = std::move(parts);
   }
 
   // An MMD model's skin follows its D bones, and what else it has may follow the bones that they copy.

@@ -104,6 +104,7 @@ std::vector<Twist> twists_of(const Humanoid& body) {
 std::vector<Copy> copies_of(const Humanoid& body) {
   const Poser rest(body.skeleton, body.rest);
   std::vector<Copy> copies;
+  copies.reserve(body.joints.copies.size());
   for (const auto& [joint, original] : body.joints.copies)
     copies.push_back({joint, original, rest.world()[original].conjugate() * rest.world()[joint]});
   return copies;

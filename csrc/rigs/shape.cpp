@@ -138,6 +138,7 @@ float as_arms(const JointTree& tree, const Pair& pair, const Vec3& hips, std::ar
   constexpr float kCrooked = 5;
   const std::vector<int>& chain = pair.chains[0];
   std::vector<float> without_fingers;
+  without_fingers.reserve(chain.size());
   for (const int joint : chain) without_fingers.push_back(tree.children(joint).size() < 3 ? kFingerless : 0);
   float least = kWorstArm;
   for (size_t shoulder = 0; shoulder < chain.size(); ++shoulder) {
@@ -271,6 +272,9 @@ std::optional<int> head_by_shape(const JointTree& tree, const Joints& joints) {
     if (!(height > 0.02F && aside < 0.2F && cost < least) || is_in(left) || is_in(right)) continue;
     least = cost;
     head = joint;
+    // Where eyes, a jaw and hair branch off, nothing further on is the head.
+    if (tree.children(joint).size() > 2 && !tree.hangs_from(left.shoulder, joint) && height > kHeadHeight / 2)
+      break;
   }
   return head;
 }

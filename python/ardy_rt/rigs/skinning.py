@@ -44,14 +44,6 @@ class Skin:
             [each.triangles + start for each, start in zip(self.primitives, starts, strict=False)]
         )
 
-    def main_joints(self) -> Indices:
-        """For each vertex, the joint of its heaviest bone."""
-        heaviest = [
-            first + each.bones[np.arange(len(each.bones)), each.weights.argmax(axis=1)]
-            for each, first in self._parts()
-        ]
-        return np.asarray(self.joints[np.concatenate(heaviest)])
-
     def weights_of(self, joints: Sequence[int]) -> Floats:
         """For each vertex, the share of its weight that those joints have."""
         is_theirs = np.isin(self.joints, joints)

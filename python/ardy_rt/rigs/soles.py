@@ -26,12 +26,9 @@ def with_soles(skin: Skin) -> Skeleton:
         on_leg, on_foot = (skin.weights_of(skeleton.below(joint)) for joint in (leg.knee, leg.ankle))
         on_toes = skin.weights_of(skeleton.below(leg.toe) if leg.toe else [])
         points, shin = vertices - places[leg.ankle], places[leg.knee] - places[leg.ankle]
-        heights = points @ shin / (shin @ shin)
-        kept = (
-            (on_leg >= 0.5)
-            & (heights < _HIGHEST)
-            & (np.linalg.norm(points, axis=1) < _FURTHEST * np.linalg.norm(shin))
-        )
+        length = max(float(np.linalg.norm(shin)), 1e-9)
+        heights, distances = points @ unit(shin) / length, np.linalg.norm(points, axis=1) / length
+        kept = (on_leg >= 0.5) & (heights < _HIGHEST) & (distances < _FURTHEST)
         # A leg that ends above its ankle, as under a robe, has no sole to stand on.
         if not (heights[kept] < _HIGHEST / 4).any():
             return skeleton
