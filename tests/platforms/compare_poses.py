@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # Metres. Each system's sin, exp and log round in their own way.
-TOLERANCE = 1e-3
+TOLERANCE = 1e-4
 
 
 def read(path):
