@@ -34,7 +34,7 @@ def answers(model: Model, level: int) -> str:
                 stream.advance(0.3)
                 stream.set_prompt(prompt)
                 plays.append([stream.advance(TICK).positions for _ in range(120)])
-        delays.append(TICK * (1 + np.argmax(np.abs(np.subtract(*plays)).max(axis=(1, 2)) > 1e-3)))
+        delays.append(TICK * (1 + np.argmax(np.abs(np.diff(plays, axis=0)[0]).max(axis=(1, 2)) > 1e-3)))
     return f"{np.mean(delays):.2f} ({max(delays):.2f})"
 
 
