@@ -86,7 +86,9 @@ if(ARDY_TESTS)
   add_executable(ardy_tests ${test_sources})
   target_link_libraries(ardy_tests PRIVATE ardy_capi)
   target_include_directories(ardy_tests SYSTEM PRIVATE ${DOCTEST_HEADERS})
-  target_compile_options(ardy_tests PRIVATE $<$<CXX_COMPILER_ID:MSVC>:/wd5030>)  # GCC's attributes
+  # MSVC warns of the tests' attributes for GCC, and Clang 22 of doctest's __COUNTER__.
+  target_compile_options(ardy_tests PRIVATE $<$<CXX_COMPILER_ID:MSVC>:/wd5030>
+                         "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-unknown-warning-option;-Wno-c2y-extensions>")
   target_compile_definitions(ardy_tests PRIVATE ARDY_DEFAULT_MODEL="${PROJECT_SOURCE_DIR}/python/ardy_rt/default_model")
   if(ARDY_CUDA)
     # These define the CUDA runtime's functions themselves, so the linker leaves the real ones out.

@@ -15,7 +15,8 @@ endif()
 
 # Hidden visibility alone would still export the standard library's templates.
 if(APPLE)
-  target_link_options(ardy_rt PRIVATE "LINKER:-exported_symbol,_ardy_*")
+  file(CONFIGURE OUTPUT exports.txt CONTENT "_ardy_*\n")
+  target_link_options(ardy_rt PRIVATE "LINKER:-exported_symbols_list,${PROJECT_BINARY_DIR}/exports.txt")
 elseif(NOT WIN32)
   file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ardy_*; local: *; };\n")
   target_link_options(ardy_rt PRIVATE "LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map")
