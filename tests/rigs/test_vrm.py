@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ardy_rt import ArdyError, Rig
+from ardy_rt import ArdyError, Motion, Rig
 from ardy_rt.cli import main
 from other_readers import play_in_three_vrm, validate
 from sample_motions import CRANE, flailing
@@ -49,6 +49,16 @@ def test_a_vrma_from_any_humanoid_plays_on_any_avatar(tmp_path, walk):
             assert np.linalg.norm(gaps, axis=1).max() < 0.08, bone
         # A player scales the travel by the hips' height, and we by the legs' length.
         np.testing.assert_allclose(found["hips"], expected.root_positions, rtol=0.05, atol=0.05)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+@pytest.mark.parametrize("extension", [".vrm", ".glb"])
+def test_a_saved_avatar_loads_going_the_way_that_it_went(tmp_path, walk, version, extension):
+    motion = walk.retarget(Rig.load(write_document(tmp_path / "hero.vrm", character("opaque", vrm=version))))
+    motion.save(path := tmp_path / f"walk{extension}")
+    loaded = Motion.load(path)
+    np.testing.assert_allclose(loaded.positions[: len(motion)], motion.positions, atol=1e-4)
+    np.testing.assert_allclose(loaded.headings[: len(motion)], motion.headings, atol=0.1)
 
 
 def test_only_a_humanoid_makes_a_vrma(tmp_path):

@@ -55,6 +55,6 @@ def parse(content: bytes, name: str, folder: Path | None, how: Import, *, humano
         file = (
             fbx.read_animations(content) if extension == ".fbx" else parse_gltf(content, folder, images=False)
         )
-        return gltf_loading.read(file, how.animation, how.mapping)
+        return gltf_loading.read(file, how.animation, how.mapping, as_vrm=extension == ".vrm")
     except ArdyError as error:
         raise ArdyError(f"{name}: {error}") from error

@@ -15,6 +15,7 @@ from ardy_rt.io import marks
 from ardy_rt.io.gltf_file import SIGNATURE, GltfFile, Json
 from ardy_rt.io.gltf_nodes import Nodes
 from ardy_rt.io.gltf_playback import Animation, read_animation, rotations_of
+from ardy_rt.io.vrm import faces_backward
 from ardy_rt.rigs import stance
 from ardy_rt.rigs.bind_pose import lopsidedness
 from ardy_rt.rigs.contacts import estimate_contacts
@@ -22,6 +23,7 @@ from ardy_rt.rigs.gltf_rig import GltfRig, find_gltf_rig
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_rt.rigs.takes import floors_of_humanoid
 
+_ABOUT_FACE = (0, 1, 0, 0)  # a half turn about Y
 _MOST_EXAMINED = 1000  # frames
 _MOST_LOPSIDED = 0.02  # leg lengths, of a pose that was modelled
 # What tools call an animation that nobody has named.
@@ -31,8 +33,8 @@ _DEFAULT_NAME = re.compile(
 )
 
 
-def read(file: GltfFile, wanted: str | None, mapping: Mapping[str, str]) -> Frames:
-    """The `wanted` animation, or the only one, on the humanoid that it moves."""
+def read(file: GltfFile, wanted: str | None, mapping: Mapping[str, str], as_vrm: bool = False) -> Frames:
+    """The `wanted` animation, or the only one, on the humanoid that it moves. `as_vrm`, it faces as in a VRM player."""
     tree = Nodes(file.document)
     animation = read_animation(file, tree, wanted)
     rig = find_gltf_rig(_moved_armature(file, tree, animation), mapping, any_pose=True)
@@ -40,6 +42,8 @@ def read(file: GltfFile, wanted: str | None, mapping: Mapping[str, str]) -> Fram
         raise ArdyError(f"the animation {animation.name!r:.80} moves none of the character's joints")
     world = animation.world_matrices(tree, rig.nodes)
     positions, turns = world[..., :3, 3], rotations_of(world)
+    if as_vrm and faces_backward(file.document):
+        positions, turns = rotate(_ABOUT_FACE, positions), multiply(_ABOUT_FACE, turns)
     is_ours = SIGNATURE.items() <= animation.extras.items()
     if not is_ours:
         upright = _upright_turn(rig, positions)
