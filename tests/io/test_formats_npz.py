@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from ardy_rt import ArdyError
+from ardy_rt import ArdyError, Rig
 from ardy_rt.motion import Motion
+from ardy_train.humanoid import HUMANOID
 from sample_motions import flailing
 
 
@@ -93,3 +94,12 @@ def test_an_archive_of_something_else_is_refused_in_one_line(path, change, messa
     with pytest.raises(ArdyError, match=rf"clip\.npz.*{message}") as caught:
         Motion.load(path)
     assert "\n" not in str(caught.value)
+
+
+def test_a_rigs_mapping_is_kept_and_can_be_overruled(model, tmp_path):
+    names = [name.replace("LeftArm", "wing") for name in HUMANOID.names]
+    mapping = {"LeftArm": "wing", "Head": "Neck"}
+    rig = Rig.from_joints(names, HUMANOID.parents, HUMANOID.offsets, mapping=mapping)
+    model.generate("wave", 1, seed=0, rig=rig).save(path := tmp_path / "wave.npz")
+    assert Motion.load(path).skeleton.mapping == mapping
+    assert Motion.load(path, mapping={"Head": "Head"}).skeleton.mapping == mapping | {"Head": "Head"}

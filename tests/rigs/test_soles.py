@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ardy_rt import Rig
+from ardy_rt import Motion, Rig
 from ardy_rt.io.gltf_joints import file_of_joints
 from ardy_rt.rigs.retargeting import joints_of
 from ardy_train.humanoid import HUMANOID
@@ -73,3 +73,11 @@ def test_a_long_foots_heel_lift_is_no_height_on_the_way_back(clips, long_footed)
     feet = [joint for leg in joints_of(HUMANOID).legs for joint in (leg.ankle, leg.toe)]
     ours, theirs = (motion.positions[:, feet, 1].min(axis=1) for motion in (back, walk))
     assert np.abs(ours - theirs).mean() < 0.015
+
+
+@pytest.mark.parametrize("axes", ["y-up", "unreal"])
+def test_an_npz_retargets_as_the_motion_that_was_saved(tmp_path, clips, long_footed, axes):
+    motion = clips["run"].retarget(long_footed)
+    motion.save(tmp_path / "run.npz", axes=axes)
+    found, expected = (each.retarget(HUMANOID) for each in (Motion.load(tmp_path / "run.npz"), motion))
+    np.testing.assert_allclose(found.positions, expected.positions, atol=1e-3)

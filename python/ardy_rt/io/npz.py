@@ -37,6 +37,7 @@ _KEYS_TO_LOAD = (
     "fps",
     "text",
 )
+_SOLE = "sole_"  # and the ankle's row
 # What zipfile and NumPy raise. MemoryError is for a header that promises a vast array.
 _DAMAGE = (
     EOFError,
@@ -79,6 +80,10 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
     arrays: dict[str, Any] = {key: np.ascontiguousarray(values, np.float32) for key, values in floats.items()}
     if not axes.are_ours:
         arrays["axes"] = axes.matrix
+    if skeleton.mapping:
+        arrays["mapping"] = np.array(list(skeleton.mapping.items()))
+    for ankle, points in skeleton.soles.items():
+        arrays[_SOLE + str(skeleton.index(ankle))] = _sole_in(axes, points)
     if motion.is_loop:
         arrays["loop"] = np.True_
     if (motion.hands != RELAXED_HAND).any():
@@ -94,6 +99,10 @@ def write(motion: Frames, file: BinaryIO, export: Export) -> None:
         joint_names=np.array(skeleton.names),
         parents=skeleton.parents,
     )
+
+
+def _sole_in(axes: Axes, points: Floats | Doubles) -> Floats:
+    return np.hstack([axes.points(points[:, :3]), points[:, 3:]]).astype(np.float32)
 
 
 def read(content: bytes, mapping: Mapping[str, str]) -> Frames:
@@ -132,12 +141,19 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
         raise ArdyError("its axes are none that can be saved")
     axes, frames, joints = Axes(np.linalg.inv(matrix).astype(np.float64)), len(root), len(names)
     rest = archive.get("rest_rot_quats")
+    named = np.asarray(archive.get("mapping", ()), np.str_).reshape(-1, 2).tolist()
+    soles = {
+        str(name): _sole_in(axes, numbers(key, archive[key], None, 5))
+        for row, name in enumerate(names)
+        if (key := _SOLE + str(row)) in archive
+    }
     skeleton = Skeleton(
         np.asarray(names).tolist(),
         archive["parents"],
         axes.points(numbers("offsets", archive["offsets"], joints, 3)),
         rest_rotations=None if rest is None else axes.rotations(numbers("rest_rot_quats", rest, joints, 4)),
-        mapping=mapping,
+        mapping={**dict(named), **mapping},
+        soles=soles,
     )
     cosines, sines = numbers("global_root_heading", archive["global_root_heading"], frames, 2).T
     frames_read = Frames(
