@@ -99,6 +99,16 @@ def test_feet_go_back_at_a_steady_speed_in_place(walk, tmp_path):
     np.testing.assert_allclose(carried, np.broadcast_to(carried[0, 0], carried.shape), atol=1e-4)
 
 
+@pytest.mark.parametrize("extension", [".glb", ".vrma"])
+def test_a_saved_loop_is_retargeted_as_a_loop(model, rig, tmp_path, extension):
+    loop = model.generate("walk", 1.2, loop=True, seed=0)
+    loop.save(path := tmp_path / f"walk{extension}")
+    Motion.load(path).retarget(rig).save(tmp_path / "again.glb")
+    again = Motion.load(tmp_path / "again.glb")
+    assert (again.is_loop, len(again)) == (True, len(loop))
+    assert_seamless(again.positions)
+
+
 def test_a_robots_loop_closes_in_its_rows(tmp_path):
     write_random_checkpoint(tmp_path / "g1", small_config("G1Skeleton34"))
     ardy_rt.load(tmp_path / "g1", backend="cpu").generate(None, 1, loop=True, seed=0, steps=1).save(

@@ -21,11 +21,12 @@ def as_json(motion: Frames) -> dict[str, Any]:
         edges = np.flatnonzero(np.diff(planted, prepend=False, append=False)).reshape(-1, 2)
         contacts[foot] = ((edges - (0, 1)) / motion.fps).round(6).tolist()
     events = [event._replace(time=round(event.time, 6))._asdict() for event in motion.events]
-    return {"events": events, "footContacts": contacts}
+    return {"events": events, "footContacts": contacts} | ({"loop": True} if motion.is_loop else {})
 
 
 def from_json(extras: Mapping[str, Any], motion: Frames) -> None:
-    """Gives `motion` the contacts and events that `as_json` wrote, if they are there."""
+    """Gives `motion` all that `as_json` wrote, if it is there."""
+    motion.is_loop = len(motion) > 1 and extras.get("loop") is True
     if "footContacts" not in extras:
         return
     with trusting("its list of events or of foot contacts"):
