@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ardy_rt import ArdyError, Rig
+from ardy_rt.preview.renderer import Renderer
 from sample_rigs import play_glb
 
 
@@ -58,3 +59,14 @@ def test_a_motion_in_place_stays_on_its_rig_and_by_the_origin(model, loop):
     assert (still.rig, still.is_loop) == (rig, loop)
     assert np.abs(still.root_positions[:, ::2]).max() < 0.13
     np.testing.assert_allclose(still.positions[..., 1], motion.positions[..., 1], atol=1e-4)
+
+
+def test_a_rig_with_only_its_feet_is_previewed_as_the_mannequin(model):
+    own = model.skeleton
+    joints = [own.index(name) for name in ("LeftFoot", "LeftToeBase", "RightFoot")]
+    mesh = own.rest_pose()[0][joints], [[0, 1, 2]], np.eye(len(own))[joints]
+    rig = Rig.from_joints(own.names, own.parents, own.offsets, mesh=mesh)
+    motion = model.generate("walk", 1, seed=0, rig=rig)
+    picture = Renderer(motion).render(5)
+    motion.rig = None
+    assert picture == Renderer(motion).render(5)

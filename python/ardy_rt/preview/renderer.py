@@ -15,9 +15,12 @@ from ardy_rt.preview.character_figure import CharacterFigure
 from ardy_rt.preview.colours import INK, PATH_AHEAD, PATH_BEHIND, SHADOW, SKY, TILE, Colour, fading_in
 from ardy_rt.preview.mannequin_figure import MannequinFigure
 from ardy_rt.rigs.gltf_rig import GltfRig
+from ardy_rt.rigs.retargeting import joints_of
+from ardy_rt.rigs.stance import leg_length
 
 DEFAULT_SIZE = (400, 300)
 _SUPERSAMPLING = 2
+_LEAST_BODY = 0.5  # leg lengths, of a mesh that is worth showing
 
 _PATH_SECONDS = 8.0  # Behind and ahead; a long clip's whole path is a scribble.
 
@@ -109,7 +112,10 @@ def _figure_of(motion: Frames) -> CharacterFigure | MannequinFigure:
     contents = getattr(getattr(motion, "rig", None), "contents", None)
     if isinstance(contents, GltfRig) and contents.file.document.get("meshes"):
         try:
-            return CharacterFigure(motion, contents)
+            figure = CharacterFigure(motion, contents)
+            # Some rigs have only their feet, or the one triangle that makes an FBX file's nodes bones.
+            if figure.height > _LEAST_BODY * leg_length(contents.skeleton, joints_of(contents.skeleton)):
+                return figure
         except ArdyError as error:
             warnings.warn(f"the preview shows the mannequin in place of the rig: {error}", stacklevel=3)
     return MannequinFigure(motion)
