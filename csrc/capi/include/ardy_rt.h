@@ -2,9 +2,9 @@
  *
  * Units   Metres, seconds and radians. Axes are right-handed with Y up. Heading 0 faces +Z, where the
  *         character's left is +X. Quaternions are (x, y, z, w), and ground positions are (x, z).
- *         With ardy_model_options.axes, all that you give and read is in your engine's axes and units
- * instead. Errors  A function that can fail returns an ardy_status. On failure it has changed nothing, a
- * handle that it would have made is NULL, and ardy_last_error says why. No exception ever leaves a function.
+ *         With ardy_model_options.axes, all that you give and read is in your engine's axes and units.
+ * Errors  A function that can fail returns an ardy_status. On failure it has changed nothing, a handle that
+ *         it would have made is NULL, and ardy_last_error says why. No exception ever leaves a function.
  * Memory  No pointer that you pass is kept after the call. Text is UTF-8, paths included.
  * Structs Zero the struct, then set `size` to its sizeof. Zero or NULL in any other field is its default.
  *         Later versions only add fields at the end, so programs need not be compiled again.
@@ -180,8 +180,8 @@ typedef struct ardy_rig_info {
   int32_t joints;
   int32_t hips; /* the joint whose place is a pose's `root` */
   float stride; /* its leg length over the model's, and so how much further it travels */
-  const uint8_t*
-      driven; /* [joints]: 0 for each that stays at rest, such as hair. It lasts as long as the rig */
+  /* [joints]: 0 for each that stays at rest, such as hair. It lasts as long as the rig. */
+  const uint8_t* driven;
 } ardy_rig_info;
 
 ARDY_API ardy_status ardy_rig_describe(const ardy_rig* rig, ardy_rig_info* info);
@@ -207,8 +207,8 @@ typedef struct ardy_poses {
   /* [rows, joints, 3] relative to each parent, as in ardy_rig_description. With `rotations` they pose a
    * character that stays at the origin, and that you have scaled by its `scale`. */
   float* translations;
-  int32_t
-      of_model; /* says that a pose that you give is on the model's skeleton, though the member has a rig */
+  /* Says that a pose that you give is on the model's skeleton, though the member has a rig. */
+  int32_t of_model;
 } ardy_poses;
 
 /* ---- Terrains. docs/terrain.md describes the method and its parameters. ---- */
@@ -283,8 +283,8 @@ typedef struct ardy_character {
   /* Of the whole body and its strides, from 0.01 to 100. Default: 1. Every place that is given for it or read
    * of it, poses included, is in the world's metres, and only the model's `offsets` are for you to scale. */
   double scale;
-  const ardy_rig*
-      rig; /* Default: the model's own skeleton. The crowd keeps every rig that it has been given */
+  /* Default: the model's own skeleton. The crowd keeps every rig that it has been given. */
+  const ardy_rig* rig;
 } ardy_character;
 
 /* An empty crowd with room for `capacity` members at once. `options` may be NULL. */
