@@ -205,7 +205,7 @@ def test_an_engines_axes_and_units(tmp_path, options, convert):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.glb", {"units": "cm"}, "glTF is always in metres"),
+        ("a.glb", {"units": "cm"}, "such a file says what it is in"),
         ("a.bvh", {"root": "bone"}, r"is for \.glb"),
         ("a.bvh", {"root": "none"}, "root must be one of"),
         ("a.bvh", {"axes": "x-up"}, "axes must be one of"),
