@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from ardy_rt import ArdyError, Rig
+from ardy_rt import ArdyError, Rig, Terrain
 from ardy_rt.io.gltf_file import read_gltf
 from sample_meshes import dressed, rewritten, skinned_vertices
 from sample_rigs import character, play_glb, write_document
@@ -68,6 +68,20 @@ def test_vertices_on_a_joint_outside_the_body_go_along_and_turn(tmp_path, walk, 
     turn = Rotation.from_euler("y", np.pi + walk.headings[-1] - walk.headings[0])
     np.testing.assert_allclose(outside[0] - outside.mean(axis=0), turn.apply([0.02] * 3), atol=1e-3)
     np.testing.assert_allclose(worn(path, ".vrm", root=root)[:4], outside * (-1, 1, -1), atol=1e-3)
+
+
+@pytest.mark.parametrize("root", ["hips", "bone"])
+def test_vertices_on_a_ground_root_climb_with_the_character(tmp_path, model, root):
+    document = character()
+    rig = Rig.load(dressed(tmp_path / "hero.glb", document, [0, *document["skins"][0]["joints"]]))
+    slope = Terrain([[0], [3]], spacing=10, origin=(0, 0))
+    motion = model.generate("walk", 4, seed=0, rig=rig, terrain=slope)
+    motion.save(tmp_path / "out.glb", root=root)
+    found = skinned_vertices(tmp_path / "out.glb", len(motion) - 1)
+    _, height, along = found[:4].mean(axis=0)
+    assert along > 3
+    assert height == pytest.approx(0.3 * along, abs=0.15)
+    np.testing.assert_allclose(rig.contents.skin().at(motion, -1), found, atol=2e-4)
 
 
 def test_scenery_stays_where_it_is(tmp_path, worn):

@@ -23,6 +23,8 @@ Legs = Sequence[Sequence[int]]  # the hip, knee, ankle and toe of each, or none
 
 _SWAY = 0.35  # radians by which a travelling pelvis turns with each step, and not to steer
 _SLOWEST_TRAVEL = 0.4  # m/s
+_SURE_CONTACTS = 5  # frames, since one false contact in a jump must not raise the ground
+_CLIMB = 0.25  # of a figure's height; thick soles, or a large head in a roll, lift its joints by less
 _RAISED = 0.15  # metres from y = 0, beyond which planted feet are on other ground
 _REPLANTING = 1.0  # seconds after a blend, in which a foot may still make up for it
 
@@ -54,14 +56,29 @@ def starting_at(frames: Edited, place: ArrayLike, turn: float) -> Edited:
     return moved(frames, np.asarray(place) - start, turn)
 
 
+def _lowest(frames: Frames, rows: ArrayLike) -> Doubles:
+    """How much higher than at rest the lowest joint is, in those frames."""
+    at_rest = max(frames.skeleton.rest_pose()[0][:, 1].min(), 0)
+    return np.asarray(frames.positions[np.asarray(rows), :, 1].min(axis=1) - at_rest, np.float64)
+
+
+def floor_heights(frames: Frames) -> Doubles:
+    """How far the ground is from y = 0 in each frame [T], as planted feet show it. All 0 on a flat floor."""
+    planted = np.flatnonzero(frames.contacts.any(axis=1))
+    heights = _lowest(frames, planted)
+    size = np.ptp(frames.skeleton.rest_pose()[0], axis=0).max()
+    if np.count_nonzero(np.abs(heights) > _CLIMB * size) < _SURE_CONTACTS:
+        return np.zeros(len(frames))
+    return np.interp(np.arange(len(frames)), planted, heights)
+
+
 def floor_height(frames: Frames, index: int) -> float:
     """How far the ground is from y = 0, at the frame nearest to `index` that has a foot planted."""
     planted = np.flatnonzero(frames.contacts.any(axis=1))
     if len(planted) == 0:
         return 0
-    nearest = planted[np.abs(planted - index % len(frames)).argsort()[:5]]
-    heights = frames.positions[nearest, :, 1].min(axis=1) - max(frames.skeleton.rest_pose()[0][:, 1].min(), 0)
-    # One false contact in a jump must not raise the ground.
+    nearest = planted[np.abs(planted - index % len(frames)).argsort()[:_SURE_CONTACTS]]
+    heights = _lowest(frames, nearest)
     return float(heights[0]) if np.abs(heights).min() > _RAISED else 0
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ardy_rt.geometry import loops, quaternions
-from ardy_rt.geometry.editing import Edited, moved
+from ardy_rt.geometry.editing import Edited, floor_heights, moved
 from ardy_rt.geometry.frames import Frames
 from ardy_rt.geometry.quaternions import Doubles
 from ardy_rt.geometry.resampling import smoothed
@@ -46,10 +46,11 @@ def in_place(motion: Edited) -> Edited:
     return moved(moved(motion, -shifts, 0), (0, 0), -turns)
 
 
-def ground_poses(motion: Frames) -> tuple[Doubles, Doubles]:
-    """Root motion as positions [T, 3] and rotations [T, 4]."""
+def ground_poses(motion: Frames, climbs: bool = True) -> tuple[Doubles, Doubles]:
+    """Root motion as positions [T, 3] and rotations [T, 4]. If it `climbs`, it is on the ground and not at y = 0."""
     shifts, turns = root_motion(motion)
-    return np.insert(shifts, 1, 0, axis=1), quaternions.from_euler("y", turns[:, None])
+    heights = _trend(floor_heights(motion)[:, None], _BLUR_SECONDS * motion.fps)[:, 0] if climbs else 0
+    return np.insert(shifts, 1, heights, axis=1), quaternions.from_euler("y", turns[:, None])
 
 
 def _trend(values: Doubles, blur: float) -> Doubles:

@@ -35,7 +35,8 @@ def add_animation(
     `rest` has the local placements of nodes that the file holds in another pose. The `grounded` nodes go along with
     the root motion, from those placements in the world.
     """
-    grounded = dict(grounded or {})
+    # A root that moves no vertex leaves all the height to the hips.
+    grounded, climbs = dict(grounded or {}), bool(grounded)
     if export.root == "bone" and Nodes(gltf.document).parents[joints[0]] < 0:
         _put_under_new_node(gltf, joints[0])
     nodes = Nodes(gltf.document, rest)
@@ -46,7 +47,7 @@ def add_animation(
     for node, (place, turn) in (rest or {}).items():
         tracks |= {(node, "translation"): place[None], (node, "rotation"): turn[None]}
     tracks |= {(joints[joint], "rotation"): motion.rotations[:, joint].astype(np.float64) for joint in keyed}
-    tracks |= _placing_tracks(nodes, motion, joints, grounded)
+    tracks |= _placing_tracks(nodes, motion, joints, grounded, climbs)
 
     times = _key_times(motion)
     held, timing = np.arange(len(times)), gltf.add_accessor(times, bounds=True)
@@ -72,14 +73,14 @@ def add_animation(
 
 
 def _placing_tracks(
-    nodes: Nodes, motion: Frames, joints: Sequence[int], grounded: Mapping[int, Placement]
+    nodes: Nodes, motion: Frames, joints: Sequence[int], grounded: Mapping[int, Placement], climbs: bool
 ) -> Tracks:
     """For the grounded nodes, and for joints that the file does not hang from their parent, as the hips."""
     positions, turns = motion.skeleton.forward_kinematics(motion.root_positions, motion.rotations)
     moving = {node: (positions[:, joint], turns[:, joint]) for joint, node in enumerate(joints)}
     placed: dict[int, Placement] = {}
     if grounded:
-        travel, steering = ground_poses(motion)
+        travel, steering = ground_poses(motion, climbs)
         for node, (place, turn) in grounded.items():
             placed[node] = travel + rotate(steering, place), multiply(steering, turn)
     for node, parent in zip(joints, motion.skeleton.parents, strict=True):
