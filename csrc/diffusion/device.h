@@ -66,17 +66,11 @@ class Device {
   virtual void download(Staging staging, size_t bytes) = 0;
   virtual void launch(const Kernel& kernel) = 0;
 
-  // A device may record what `enqueue` does here, and later replay it instead of calling it again. Preparing
-  // a program again does nothing.
+  // A device may record what `enqueue` does here, and later replay it instead of calling it again. It may run
+  // the program once, and does nothing for one that it has already.
   virtual void prepare(Program /*program*/, const std::function<void()>& /*enqueue*/) {}
   // Returns when the program has finished.
   virtual void run(Program program, const std::function<void()>& enqueue) = 0;
-
-  // For a program that is seldom needed. Running it twice must do no more than running it once.
-  void prepare_and_run(Program program, const std::function<void()>& enqueue) {
-    prepare(program, enqueue);
-    run(program, enqueue);
-  }
 
   // Names the operations in between, for profilers. `name` is a literal.
   virtual void begin_range(const char* /*name*/) {}

@@ -412,7 +412,7 @@ void Crowd::teleport(Member member, const Ground& position, std::optional<double
   }
   check_height("a teleport's height", height.value_or(0));
   Player& receiver = player(member);
-  const double turn = heading ? wrapped(*heading - receiver.pose().heading) : 0;
+  const double turn = heading ? wrapped(*heading - receiver.heading()) : 0;
   const Placement move{position - turned(ground_of(receiver.pose().root), turn), turn};
   bodies_.move(index_of(member), move, receiver.move(move, height));
   // What is already generated moves along, and is wrong only if it was aimed at something in the world.

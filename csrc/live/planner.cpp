@@ -155,7 +155,8 @@ void Planner::review(int state) {
   standings_[state] = {};
   if (!character) return;
   const Channel& channel = *character->channel;
-  if (!channel.paused) {
+  // One that is paused as it joins still needs its first orders, for its first frames.
+  if (!channel.paused || !character->orders.prompts) {
     follow_orders(*character, state);
     follow_takeovers(*character, state);
   }

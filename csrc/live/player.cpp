@@ -198,6 +198,16 @@ void Player::coast() {
   channel_->clock = clock;
 }
 
+float Player::share() const {
+  const double frames = (time_ - joined_) * info_.fps - static_cast<double>(taken_ - 2);
+  return static_cast<float>(std::clamp(frames, 0.0, 1.0));
+}
+
+double Player::heading() const {
+  if (detail_.pose_rate == 0 || !is_ready()) return shown_.heading;
+  return before_.heading + share() * wrapped(after_.heading - before_.heading);
+}
+
 bool Player::show(double seconds) {
   const auto turn_at = [this](double time) { return std::floor(time * detail_.pose_rate + pose_phase_); };
   const bool turns =
@@ -205,13 +215,11 @@ bool Player::show(double seconds) {
   time_ = seconds;
   const Place root = shown_.root;
   const float heading = shown_.heading;
-  const double frames = (seconds - joined_) * info_.fps - static_cast<double>(taken_ - 2);
-  const auto share = static_cast<float>(std::clamp(frames, 0.0, 1.0));
   if (turns) {
-    blend_poses(before_, after_, share, shown_);
+    blend_poses(before_, after_, share(), shown_);
   } else {
     // A root that waited too would judder against the camera.
-    shown_.root = before_.root + static_cast<double>(share) * (after_.root - before_.root);
+    shown_.root = before_.root + static_cast<double>(share()) * (after_.root - before_.root);
   }
   if (!std::exchange(has_shown_, true)) return true;
   root_delta_ = (shown_.root - root).cast<float>();
@@ -259,6 +267,10 @@ void Player::start_recording() {
                        [&](const Event& event) { return event.seconds >= recording_->seconds; });
 }
 
-std::optional<Recording> Player::stop_recording() { return std::exchange(recording_, std::nullopt); }
+std::optional<Recording> Player::stop_recording() {
+  if (recording_ && !is_ready())
+    fail("nothing has been recorded yet: this member's first frames have not come");
+  return std::exchange(recording_, std::nullopt);
+}
 
 }  // namespace ardy

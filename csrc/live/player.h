@@ -78,13 +78,15 @@ class Player {
   // Its own clock, at the last `show`. It is the crowd's, unless the character was resumed from a snapshot.
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] const Pose& pose() const { return shown_; }
+  // Where it faces now, which `pose` shows late at a low pose rate.
+  [[nodiscard]] double heading() const;
   // Between the last two calls of `show`. Moves do not count.
   [[nodiscard]] const Vec3& root_delta() const { return root_delta_; }
   [[nodiscard]] float heading_delta() const { return heading_delta_; }
   [[nodiscard]] int underruns() const { return underruns_; }
 
   void start_recording();
-  // Empty if there was none.
+  // Empty if there was none. Throws if it has no frame yet.
   std::optional<Recording> stop_recording();
 
   // All but a recording and the detail.
@@ -94,6 +96,8 @@ class Player {
   const Pose& placed(const Plan& plan, Frame frame, Pose& scratch) const;
   void take_generated(const Plan& plan);
   void coast();
+  // Of the way from `before_` to `after_`.
+  [[nodiscard]] float share() const;
   void clean_up(const Plan& plan, Frame frame);
   void perform(const Plan& plan, Frame frame);
   void cue_from(std::int64_t token);

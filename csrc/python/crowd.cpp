@@ -112,7 +112,6 @@ class SharedCrowd {
   py::tuple stop_recording(Member member) {
     const auto recording = briefly([&](Crowd& crowd) { return crowd.player(member).stop_recording(); });
     if (!recording) fail("nothing is being recorded: call start_recording first");
-    if (recording->frames.empty()) fail("nothing was recorded: this member's first frames have not come");
     PoseArrays arrays(model_->info().figure.skeleton, std::ssize(recording->frames));
     py::ssize_t index = 0;
     for (const Pose& pose : recording->frames) arrays.write(index++, pose);

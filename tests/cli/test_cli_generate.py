@@ -41,7 +41,7 @@ def test_samples_and_timelines_match_the_python_api(model):
         ("-o a.glb --duration nan", "duration must be finite"),
         ("-o a.glb --duration 100000", "joint frames; the limit is"),
         ("-o a.npz --duration 600 --fps 10000", "frames; the limit is"),
-        ("-o a.fbx", ".glb, .bvh"),
+        ("-o a.dae", ".glb, .bvh"),
         ("-o missing/a.glb", "no folder"),
         ("-o a.glb --model ./nowhere", "not a model folder"),
         ("-o a.glb --backend abacus", "unknown backend 'abacus'"),

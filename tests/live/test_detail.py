@@ -137,6 +137,28 @@ def test_every_level_follows_a_stick_over_a_hill(model, level):
     assert roots[:, 1] - 0.2 * (roots[:, 2] + 20) == pytest.approx(0.92, abs=0.1)
 
 
+def test_a_teleport_faces_as_told_between_two_posings(model):
+    with walker(model, Detail(pose_rate=1)) as stream:
+        stream.advance(1.01)
+        stream.steer((0, -1.2))
+        play(stream, 0.4)
+        stream.teleport((5, 5), heading=1)
+        stream.set_detail(0)
+        assert stream.advance(0).heading == pytest.approx(1, abs=1e-4)
+
+
+def test_a_member_may_be_paused_as_it_joins(model):
+    with model.crowd(50, "walk", capacity=100) as crowd:
+        for _ in range(50):
+            crowd.add(wait=False).set_detail(4)
+        deadline = time.monotonic() + 60
+        while not all(member.ready for member in crowd) and time.monotonic() < deadline:
+            time.sleep(0.01)
+            crowd.advance(0)
+        assert all(member.ready for member in crowd)
+        assert not crowd.advance(0.1).root_delta[50:].any()
+
+
 def test_a_snapshot_resumes_at_full_detail(model):
     with walker(model, 3) as stream:
         pose = stream.advance(2)

@@ -373,7 +373,7 @@ enum {
 typedef struct ardy_event {
   uint32_t size;
   int32_t kind;
-  double time;        /* on the clock of ardy_crowd_time */
+  double time;        /* on the clock of ardy_member_time */
   ardy_member member; /* -1 in a recording */
   const char* action; /* its name, or NULL. It lasts as long as the crowd or the recording */
 } ardy_event;

@@ -194,7 +194,9 @@ class CausalGenerator final : public Generator {
     const Shape shape = batch_.pad();
     const int steps = requests[0].steps > 0 ? requests[0].steps : options_.sampling.steps;
     const auto enqueue = [&] { enqueue_generate(shape, schedule(steps)); };
-    device_->prepare_and_run({kGenerate, shape, steps}, std::cref(enqueue));
+    // Few generators ever take other steps, so only those pay for the capture. A window may be run twice.
+    if (steps != options_.sampling.steps) device_->prepare({kGenerate, shape, steps}, std::cref(enqueue));
+    device_->run({kGenerate, shape, steps}, std::cref(enqueue));
     pool_.for_each(rows, kWindowsPerTask, [&](int row, int /*worker*/) { read_window(row, requests[row]); });
   }
 
@@ -409,7 +411,8 @@ class CausalGenerator final : public Generator {
       device_->download(results_, result_bytes(shape.characters));
     };
     // Few generators ever resume anyone, so only those pay for the capture.
-    device_->prepare_and_run({kReplay, shape}, enqueue);
+    device_->prepare({kReplay, shape}, enqueue);
+    device_->run({kReplay, shape}, enqueue);
   }
 
   const CausalDescription& description_;

@@ -153,7 +153,8 @@ void ReleasedWindow::run(int steps) {
   if (steps == 0) steps = steps_;
   const Shape shape = batch_.pad();
   const auto work = [&] { enqueue(shape, steps); };
-  device_->prepare_and_run(program(shape, steps), std::cref(work));
+  if (steps != steps_) device_->prepare(program(shape, steps), std::cref(work));
+  device_->run(program(shape, steps), std::cref(work));
 }
 
 void ReleasedWindow::enqueue(Shape batch, int steps) {
