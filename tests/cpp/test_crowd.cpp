@@ -114,7 +114,7 @@ TEST_CASE("playing and reading through the C API allocate nothing") {
 }
 #endif
 
-TEST_CASE("a real-time crowd survives random commands, joinings, snapshots and underruns") {
+TEST_CASE("a real-time crowd survives random commands, details, joinings, snapshots and underruns") {
   std::mt19937 random(0);
   std::uniform_real_distribution<double> uniform(-1, 1);
   Crowd crowd = make_crowd(4, true);
@@ -124,12 +124,12 @@ TEST_CASE("a real-time crowd survives random commands, joinings, snapshots and u
     Crowd::Member& member = members[random() % members.size()];
     const Ground nearby =
         ground_of(crowd.player(member).pose().root) + Ground(uniform(random), uniform(random));
-    switch (random() % 12) {
+    switch (random() % 14) {
       case 0:
         crowd.steer(member, Steering{{uniform(random), uniform(random)}, std::nullopt});
         break;
       case 1:
-        crowd.add_constraints(member, {waypoint(crowd.time() + 1 + uniform(random), nearby)});
+        crowd.add_constraints(member, {waypoint(crowd.time(member) + 1 + uniform(random), nearby)});
         break;
       case 2:
         crowd.clear_constraints(member);
@@ -145,11 +145,19 @@ TEST_CASE("a real-time crowd survives random commands, joinings, snapshots and u
         member = crowd.add({Script{}});
         break;
       case 6: {
+        if (!crowd.player(member).is_ready()) break;
         const Bytes saved = crowd.snapshot(member);
         crowd.remove(member);
         member = crowd.resume({crowd.info(), saved});
         break;
       }
+      case 7:
+        crowd.remove(member);
+        member = crowd.join({Script{}});
+        [[fallthrough]];
+      case 8:
+        crowd.set_detail(member, crowd.detail_level(static_cast<int>(random() % Detail::kLevels)));
+        break;
       default:
         std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
