@@ -20,6 +20,8 @@ def reading(path: StrPath, known: Collection[str]) -> Iterator[str]:
     extension = extension_of(path, "read", known)
     check_file_size(path)
     try:
+        if "\0" in os.fspath(path):
+            raise OSError("no file's name holds a NUL character")
         if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
             raise OSError("it is not a regular file")
         yield extension
