@@ -161,7 +161,7 @@ def _motion(archive: NpzFile, mapping: Mapping[str, str]) -> Frames:
         fps,
         axes.points(root),
         axes.rotations(numbers("local_rot_quats", archive["local_rot_quats"], frames, joints, 4)),
-        our_contacts(archive["foot_contacts"]),
+        our_contacts(np.asarray(archive["foot_contacts"])),
         text=str(archive["text"]),
         positions=axes.points(numbers("posed_joints", archive["posed_joints"], frames, joints, 3)),
         headings=np.arctan2(sines, cosines),
