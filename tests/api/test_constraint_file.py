@@ -131,7 +131,7 @@ def test_a_file_from_windows_loads(tmp_path):
         ({"type": "trajectory", "times": [1, 1], "positions": [[0, 0]] * 2}, "times must rise"),
         ({"type": "joint-target", "time": 1, "joint": "Head"}, "a position or a rotation"),
         ({"type": "keyframe", "time": 1, "motion": "gone.npz", "motion_time": 0}, "gone.npz"),
-        ({"type": "keyframe", "time": 1, "motion": "a\0.npz", "motion_time": 0}, "NUL character"),
+        ({"type": "keyframe", "time": 1, "motion": "a\0.npz", "motion_time": 0}, "no file can have"),
         ({"type": "root2d", "frame_indices": [1.5], "root_2d": [[0, 0]]}, "one is 1.5"),
         ({"type": "root2d", "frame_indices": [1, 2], "root_2d": [[0, 0]]}, r"root_2d must be .*\[2, 2\]"),
         ({"type": "root2d", "frame_indices": [1], "root_2d": [[0, float("nan")]]}, "must be finite"),

@@ -1,6 +1,7 @@
 """Tells kinds of file apart by their extensions."""
 
 import os
+import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,9 +21,11 @@ def reading(path: StrPath, known: Collection[str]) -> Iterator[str]:
     extension = extension_of(path, "read", known)
     check_file_size(path)
     try:
-        if "\0" in os.fspath(path):
-            raise OSError("no file's name holds a NUL character")
-        if Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir()):
+        try:
+            mode = Path(path).stat().st_mode
+        except ValueError as error:  # a NUL, or half of a surrogate pair
+            raise OSError("no file can have that name") from error
+        if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
             raise OSError("it is not a regular file")
         yield extension
     except OSError as error:
