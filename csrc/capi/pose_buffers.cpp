@@ -25,6 +25,11 @@ void to_theirs(const Axes& axes, Item* items, int count) {
   for (int index = 0; items != nullptr && index < count; ++index) items[index] = axes.theirs(items[index]);
 }
 
+[[noreturn]] void refuse_joints(int joints, const Look& look) {
+  fail("the pose buffers are for ", joints, " joints, but the ", look.rig != nullptr ? "rig" : "model",
+       " has ", look.joints());
+}
+
 }  // namespace
 
 PoseBuffers::PoseBuffers(const ardy_poses* given, std::int64_t rows)
@@ -35,10 +40,7 @@ PoseBuffers::PoseBuffers(const ardy_poses* given, std::int64_t rows)
 
 void PoseBuffers::check_room(const Look& look) const {
   if (buffers_.of_model != 0) fail("'of_model' is only for poses that you give");
-  if (buffers_.joints < look.joints()) {
-    fail("the pose buffers are for ", buffers_.joints, " joints, but the ",
-         look.rig != nullptr ? "rig" : "model", " has ", look.joints());
-  }
+  if (buffers_.joints < look.joints()) refuse_joints(buffers_.joints, look);
 }
 
 void PoseBuffers::write(std::int64_t row, const Look& look, const Pose& pose, Rig::Scratch& scratch) const {
@@ -74,10 +76,7 @@ void PoseBuffers::write(std::int64_t row, const ardy_crowd& crowd, int index) co
 
 std::vector<Pose> PoseBuffers::read(const Look& look, std::int64_t count) const {
   const Look given = buffers_.of_model != 0 ? Look{look.loaded, nullptr, look.scale} : look;
-  if (buffers_.joints != given.joints()) {
-    fail("the pose buffers are for ", buffers_.joints, " joints, but the ",
-         given.rig != nullptr ? "rig" : "model", " has ", given.joints());
-  }
+  if (buffers_.joints != given.joints()) refuse_joints(buffers_.joints, given);
   const Figure& figure = look.loaded.info().figure;
   std::vector<Pose> frames;
   std::vector<Quat> rotations(given.joints());
